@@ -1,0 +1,73 @@
+use crate::{call::Transport, digest::Digest, secret::Token};
+
+/// The plant projects that a caller may reach.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub enum ProjectGrant {
+    All,
+    Only(Vec<String>),
+}
+
+impl Default for ProjectGrant {
+    fn default() -> Self {
+        Self::Only(Vec::new())
+    }
+}
+
+impl ProjectGrant {
+    /// `*` among the keys grants every project.
+    pub fn from_keys(keys: Vec<String>) -> Self {
+        if keys.iter().any(|key| key == "*") { Self::All } else { Self::Only(keys) }
+    }
+
+    pub fn keys(&self) -> Vec<String> {
+        match self {
+            Self::All => vec!["*".to_owned()],
+            Self::Only(keys) => keys.clone(),
+        }
+    }
+
+    pub fn covers(&self, project_key: &str) -> bool {
+        match self {
+            Self::All => true,
+            Self::Only(keys) => keys.iter().any(|key| key == project_key),
+        }
+    }
+
+    pub fn is_empty(&self) -> bool {
+        *self == Self::default()
+    }
+}
+
+/// What a caller holds. The default holds nothing.
+#[derive(Debug, Clone, Default, PartialEq)]
+pub struct Grants {
+    pub subject: Option<String>,
+    pub freight_token: Option<Token>,
+    pub projects: ProjectGrant,
+    pub write: bool,
+}
+
+/// The person behind an agent.
+#[derive(Debug, Clone)]
+pub struct Caller {
+    pub transport: Transport,
+    pub grants: Grants,
+    /// Present for HTTP callers, whose quota and tickets hang on it.
+    pub session: Option<Digest>,
+    /// Stands for the caller's own `X-Request-Id`.
+    pub client_request: Option<Digest>,
+}
+
+impl Caller {
+    /// The person at this machine, who can read its configuration and so holds all of it.
+    pub fn local(transport: Transport, user: &str, freight_token: Option<Token>) -> Self {
+        let subject = Some(format!("local:{user}"));
+        let grants = Grants { subject, freight_token, projects: ProjectGrant::All, write: true };
+        Self { transport, grants, session: None, client_request: None }
+    }
+
+    /// Whether the caller may write points: the audit needs a name.
+    pub fn may_write(&self) -> bool {
+        self.grants.write && self.grants.subject.is_some()
+    }
+}

@@ -1,0 +1,84 @@
+use async_trait::async_trait;
+use jiff::Timestamp;
+use secrecy::{ExposeSecret, SecretString};
+
+use super::Grants;
+use crate::{
+    digest::{Digest, random_hex},
+    store::StoreError,
+    text::MAX_TEXT_CHARS,
+};
+
+const PREFIX: &str = "GWS_";
+
+/// The bearer value of an HTTP caller.
+#[derive(Debug, Clone)]
+pub struct SessionId {
+    value: SecretString,
+    digest: Digest,
+}
+
+impl SessionId {
+    pub fn generate() -> Self {
+        Self::new(&[PREFIX, &random_hex::<32>()].concat())
+    }
+
+    pub fn parse(text: &str) -> Option<Self> {
+        let rest = text.strip_prefix(PREFIX)?;
+        let fits = (1..=MAX_TEXT_CHARS).contains(&rest.len()) && rest.bytes().all(|byte| byte.is_ascii_graphic());
+        fits.then(|| Self::new(text))
+    }
+
+    fn new(text: &str) -> Self {
+        Self { value: text.into(), digest: Digest::of(text) }
+    }
+
+    pub fn expose(&self) -> &str {
+        self.value.expose_secret()
+    }
+
+    pub fn digest(&self) -> &Digest {
+        &self.digest
+    }
+}
+
+#[derive(Debug, Clone, Default, PartialEq)]
+pub struct Session {
+    pub grants: Grants,
+    pub expires_at: Option<Timestamp>,
+}
+
+impl Session {
+    pub fn is_expired(&self, now: Timestamp) -> bool {
+        self.expires_at.is_some_and(|expiry| expiry <= now)
+    }
+}
+
+/// A stored record that is not a session. It names the field, never its value.
+#[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
+#[error("unreadable session record: {0}")]
+pub struct UnreadableSession(pub &'static str);
+
+/// One entry of a session store.
+#[derive(Debug, Clone)]
+pub struct StoredSession {
+    pub digest: Digest,
+    pub session: Result<Session, UnreadableSession>,
+    /// The store's own key, which may hold the session id.
+    pub key: SecretString,
+}
+
+/// Keeps the HTTP sessions.
+///
+/// An adapter caches nothing, so that a removal holds at once, answers within
+/// [`STORE_TIMEOUT`](crate::store::STORE_TIMEOUT), and drops expired sessions by itself.
+#[cfg_attr(feature = "mocks", mockall::automock)]
+#[async_trait]
+pub trait SessionStore: Send + Sync {
+    async fn find(&self, id: &SessionId) -> Result<Option<Result<Session, UnreadableSession>>, StoreError>;
+    async fn insert(&self, id: &SessionId, session: &Session) -> Result<(), StoreError>;
+    /// Includes the sessions that another application wrote.
+    async fn list(&self) -> Result<Vec<StoredSession>, StoreError>;
+    async fn remove(&self, stored: &StoredSession) -> Result<(), StoreError>;
+    async fn ping(&self) -> Result<(), StoreError>;
+}

@@ -1,0 +1,97 @@
+//! What the two back-end ports share.
+
+use std::{fmt, str::FromStr, time::Instant};
+
+use serde_with::{DeserializeFromStr, SerializeDisplay};
+use url::Url;
+
+use crate::{call::RequestId, code::ErrorCode};
+
+/// The largest reply that is read.
+pub const MAX_REPLY_BYTES: usize = 16 * 1024 * 1024;
+/// How many requests may wait for a connector's `max_in_flight`.
+pub const MAX_WAITING: usize = 1024;
+
+/// Goes with every request of one call.
+#[derive(Debug, Clone)]
+pub struct CallContext {
+    pub request_id: RequestId,
+    /// Covers the wait and every request of the call.
+    pub deadline: Instant,
+}
+
+/// No whole reply came. The text holds no URL, header or body.
+#[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
+pub enum TransportError {
+    #[error("overloaded: max_in_flight is used up and {MAX_WAITING} more requests wait")]
+    Overloaded,
+    #[error("timed out while waiting for one of the max_in_flight places")]
+    TimedOutWaiting,
+    #[error("could not connect: {0}")]
+    NotConnected(String),
+    #[error("the certificate is not trusted: {0}")]
+    Untrusted(String),
+    #[error("timed out before the reply was complete")]
+    TimedOut,
+    #[error("the connection was lost: {0}")]
+    ConnectionLost(String),
+    #[error("the reply is larger than the limit of 16 MiB")]
+    TooLarge,
+}
+
+impl TransportError {
+    pub fn code(&self) -> ErrorCode {
+        match self {
+            Self::TimedOut | Self::TimedOutWaiting => ErrorCode::TimedOut,
+            Self::TooLarge => ErrorCode::TooMuchData,
+            _ => ErrorCode::Unavailable,
+        }
+    }
+
+    /// Whether the request certainly did not leave.
+    pub fn was_not_sent(&self) -> bool {
+        matches!(self, Self::Overloaded | Self::TimedOutWaiting | Self::NotConnected(_) | Self::Untrusted(_))
+    }
+}
+
+/// An http or https address, perhaps with a path prefix, to which routes are appended.
+#[derive(Debug, Clone, PartialEq, Eq, DeserializeFromStr, SerializeDisplay)]
+pub struct BaseUrl(Url);
+
+#[derive(Debug, PartialEq, Eq, thiserror::Error)]
+#[error("must be an http:// or https:// address without a password, query or fragment")]
+pub struct InvalidBaseUrl;
+
+impl FromStr for BaseUrl {
+    type Err = InvalidBaseUrl;
+
+    fn from_str(text: &str) -> Result<Self, InvalidBaseUrl> {
+        let mut url = Url::parse(text.trim()).map_err(|_| InvalidBaseUrl)?;
+        let path = url.path().trim_end_matches('/').to_owned();
+        url.set_path(&path);
+        let bare = url.origin().ascii_serialization() + url.path();
+        let fits = matches!(url.scheme(), "http" | "https") && url.as_str() == bare;
+        fits.then_some(Self(url)).ok_or(InvalidBaseUrl)
+    }
+}
+
+impl BaseUrl {
+    pub fn url(&self) -> &Url {
+        &self.0
+    }
+
+    /// The address of a route that starts with `/`.
+    pub fn join(&self, route: &str) -> Url {
+        let (path, query) = route.split_once('?').map_or((route, None), |(path, query)| (path, Some(query)));
+        let mut url = self.0.clone();
+        url.set_path(&[self.0.path().trim_end_matches('/'), path].concat());
+        url.set_query(query);
+        url
+    }
+}
+
+impl fmt::Display for BaseUrl {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        formatter.write_str(self.0.as_str().trim_end_matches('/'))
+    }
+}

@@ -1,0 +1,34 @@
+//! Hashes that name a thing without revealing it, and random names.
+
+use sha2::{Digest as _, Sha256};
+
+const SHORT_LENGTH: usize = 12;
+
+/// A SHA-256 digest in lower-case hex.
+#[derive(Debug, Clone, PartialEq, Eq, Hash)]
+pub struct Digest(String);
+
+impl Digest {
+    pub fn of(bytes: impl AsRef<[u8]>) -> Self {
+        Self(hex::encode(Sha256::digest(bytes)))
+    }
+
+    pub fn from_hex(text: &str) -> Option<Self> {
+        let bytes: [u8; 32] = hex::FromHex::from_hex(text).ok()?;
+        Some(Self(hex::encode(bytes)))
+    }
+
+    pub fn as_str(&self) -> &str {
+        &self.0
+    }
+
+    /// The prefix that logs show.
+    pub fn short(&self) -> &str {
+        self.0.split_at(SHORT_LENGTH).0
+    }
+}
+
+/// `BYTES` bytes from a cryptographic generator, in hex.
+pub fn random_hex<const BYTES: usize>() -> String {
+    hex::encode(rand::random::<[u8; BYTES]>())
+}

@@ -1,0 +1,80 @@
+use std::collections::HashSet;
+
+use serde::Serialize;
+
+use crate::{
+    non_empty::NonEmpty,
+    text::{MAX_LIST_ITEMS, MAX_TEXT_CHARS, as_typed_in_ascii},
+};
+
+/// Never `-` or `/`, which occur inside numbers.
+const SEPARATORS: [char; 13] =
+    ['\n', '\r', '\t', '\u{b}', '\u{c}', '\u{85}', '\u{2028}', '\u{2029}', ',', ';', '，', '；', '、'];
+
+/// An order, tracking, container or other number, cleaned of what pasting adds.
+#[derive(Debug, Clone, PartialEq, Eq, Hash, Serialize)]
+pub struct BusinessNumber(String);
+
+pub type Numbers = NonEmpty<BusinessNumber>;
+
+/// Whether a kind of number may hold a space.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Spaces {
+    Allowed,
+    Refused,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub enum NumberError {
+    /// It could be one number or two.
+    InnerSpace(String),
+    /// Excel has turned it into `1.23E+17`, and its digits are gone.
+    Scientific(String),
+    TooLong,
+    TooMany,
+    Missing,
+    Several,
+}
+
+impl BusinessNumber {
+    /// Reads a pasted list, keeping order and case. One that cleans to nothing is absent.
+    pub fn list(items: &[String], spaces: Spaces) -> Result<Option<Numbers>, NumberError> {
+        let mut seen = HashSet::new();
+        let mut numbers = Vec::new();
+        for piece in items.iter().flat_map(|item| item.split(SEPARATORS)) {
+            let number = as_typed_in_ascii(piece);
+            if !number.is_empty() && seen.insert(number.clone()) {
+                if numbers.len() == MAX_LIST_ITEMS {
+                    return Err(NumberError::TooMany);
+                }
+                numbers.push(Self::checked(number, spaces)?);
+            }
+        }
+        Ok(NonEmpty::new(numbers))
+    }
+
+    pub fn single(text: String) -> Result<Self, NumberError> {
+        match Self::list(&[text], Spaces::Refused)?.as_deref() {
+            Some([number]) => Ok(number.clone()),
+            Some(_) => Err(NumberError::Several),
+            None => Err(NumberError::Missing),
+        }
+    }
+
+    fn checked(number: String, spaces: Spaces) -> Result<Self, NumberError> {
+        if number.chars().count() > MAX_TEXT_CHARS {
+            Err(NumberError::TooLong)
+        } else if spaces == Spaces::Refused && number.contains(' ') {
+            Err(NumberError::InnerSpace(number))
+        } else if is_scientific(&number) {
+            Err(NumberError::Scientific(number))
+        } else {
+            Ok(Self(number))
+        }
+    }
+}
+
+/// `12E34` may be a real number; with a decimal point or a `+` it is Excel's work.
+fn is_scientific(number: &str) -> bool {
+    number.contains(['E', 'e']) && number.contains(['.', '+']) && number.parse::<f64>().is_ok()
+}

@@ -1,0 +1,15 @@
+//! The values, rules and ports of opsgate. Nothing here does I/O.
+
+pub mod access;
+pub mod backend;
+pub mod call;
+pub mod clock;
+pub mod code;
+pub mod date;
+pub mod digest;
+pub mod freight;
+pub mod non_empty;
+pub mod plant;
+pub mod secret;
+pub mod store;
+pub mod text;

@@ -1,0 +1,90 @@
+//! Credentials, and their removal from text that leaves the gateway.
+
+use memchr::memmem;
+use secrecy::{ExposeSecret, SecretString};
+use serde::Deserialize;
+
+/// What stands where a secret stood.
+pub const REDACTED: &str = "[redacted]";
+
+/// A shorter secret also occurs by chance inside ordinary words.
+const DISTINCT_LENGTH: usize = 8;
+
+/// A back end's token: text that fits into an HTTP header.
+#[derive(Debug, Clone, Deserialize)]
+#[serde(try_from = "String")]
+pub struct Token(SecretString);
+
+#[derive(Debug, PartialEq, Eq, thiserror::Error)]
+#[error("a token must be one line of printable ASCII")]
+pub struct InvalidToken;
+
+impl TryFrom<String> for Token {
+    type Error = InvalidToken;
+
+    fn try_from(text: String) -> Result<Self, InvalidToken> {
+        let text = text.trim();
+        let fits = !text.is_empty() && text.bytes().all(|byte| matches!(byte, b' '..=b'~'));
+        fits.then(|| Self(text.into())).ok_or(InvalidToken)
+    }
+}
+
+impl Token {
+    pub fn expose(&self) -> &str {
+        self.0.expose_secret()
+    }
+}
+
+impl PartialEq for Token {
+    fn eq(&self, other: &Self) -> bool {
+        self.expose() == other.expose()
+    }
+}
+
+/// Removes a secret from a reply: as it is, and as JSON, HTML or a URL would spell it.
+pub fn redact(text: String, secret: &str) -> String {
+    if secret.is_empty() {
+        return text;
+    }
+    escaped_spellings(secret).iter().fold(remove(text, secret), |text, spelling| remove(text, spelling))
+}
+
+fn remove(text: String, secret: &str) -> String {
+    if memmem::find(text.as_bytes(), secret.as_bytes()).is_none() {
+        return text;
+    }
+    let is_word = |character: char| character.is_ascii_alphanumeric();
+    let mut kept = String::with_capacity(text.len());
+    let mut rest = text.as_str();
+    while let Some((before, after)) = rest.split_once(secret) {
+        kept.push_str(before);
+        let by_chance = secret.len() < DISTINCT_LENGTH && (kept.ends_with(is_word) || after.starts_with(is_word));
+        kept.push_str(if by_chance { secret } else { REDACTED });
+        rest = after;
+    }
+    kept + rest
+}
+
+fn escaped_spellings(secret: &str) -> Vec<String> {
+    if secret.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"-_.".contains(&byte)) {
+        return Vec::new();
+    }
+    let json = secret.replace('\\', "\\\\").replace('"', "\\\"");
+    let php = unicode_escaped(&json.replace('/', "\\/"), |character| !character.is_ascii());
+    let python = unicode_escaped(&json, |character| !character.is_ascii());
+    let go = unicode_escaped(&json, |character| "<>&".contains(character));
+    let html = secret.replace('&', "&amp;").replace('<', "&lt;").replace('>', "&gt;").replace('"', "&quot;");
+    let url = url::form_urlencoded::byte_serialize(secret.as_bytes()).collect();
+    vec![json, php, python, go, html, url]
+}
+
+fn unicode_escaped(text: &str, is_escaped: fn(char) -> bool) -> String {
+    let spell = |character: char| {
+        if is_escaped(character) {
+            character.encode_utf16(&mut [0; 2]).iter().map(|unit| format!("\\u{unit:04x}")).collect()
+        } else {
+            character.to_string()
+        }
+    };
+    text.chars().map(spell).collect()
+}

@@ -1,0 +1,70 @@
+//! Limits on foreign text, and how it is shown without taking effect.
+
+use std::borrow::Cow;
+
+/// The longest text argument or list item, in characters.
+pub const MAX_TEXT_CHARS: usize = 256;
+/// The longest list argument.
+pub const MAX_LIST_ITEMS: usize = 500;
+
+/// Whether a character takes no room, yet hides or reorders what a reader sees.
+pub fn is_invisible(character: char) -> bool {
+    matches!(character,
+        '\u{ad}' | '\u{34f}' | '\u{61c}' | '\u{180e}' | '\u{200b}'..='\u{200f}'
+        | '\u{2028}'..='\u{202e}' | '\u{2060}'..='\u{206f}' | '\u{fe00}'..='\u{fe0f}' | '\u{feff}')
+}
+
+/// Whether a character does something other than show itself.
+pub fn is_unprintable(character: char) -> bool {
+    character.is_control() || is_invisible(character)
+}
+
+/// The text without the spaces and invisible characters that pasting puts around it.
+pub fn trimmed(text: &str) -> &str {
+    text.trim_matches(|character: char| character.is_whitespace() || is_unprintable(character))
+}
+
+/// Drops invisible characters, turns full-width forms and odd spaces into ASCII, and trims.
+pub fn as_typed_in_ascii(text: &str) -> String {
+    const FULL_WIDTH_OFFSET: u32 = '！' as u32 - '!' as u32;
+    let narrow = |character: char| match character {
+        '！'..='～' => char::from_u32(u32::from(character) - FULL_WIDTH_OFFSET),
+        _ if character.is_whitespace() => Some(' '),
+        _ if is_unprintable(character) => None,
+        _ => Some(character),
+    };
+    text.chars().filter_map(narrow).collect::<String>().trim().to_owned()
+}
+
+/// Spells unprintable characters as JSON does (`\u001b`), so that the text stays on one line.
+pub fn printable(text: &str) -> Cow<'_, str> {
+    if !text.contains(is_unprintable) {
+        return Cow::Borrowed(text);
+    }
+    let mut shown = String::with_capacity(text.len());
+    for character in text.chars() {
+        if is_unprintable(character) {
+            shown.push_str(&format!("\\u{:04x}", u32::from(character)));
+        } else {
+            shown.push(character);
+        }
+    }
+    Cow::Owned(shown)
+}
+
+/// The first `count` characters.
+pub fn first_chars(text: &str, count: usize) -> &str {
+    let end = text.char_indices().nth(count).map_or(text.len(), |(index, _)| index);
+    text.split_at(end).0
+}
+
+/// A piece of a caller's input, as a message may quote it.
+pub fn quoted(text: &str) -> String {
+    format!("\"{}\"", printable(first_chars(text, 64)))
+}
+
+/// A key or code from a back end, as a log may name it. Anything else could be data.
+pub fn loggable_name(name: &str) -> &str {
+    let is_name_byte = |byte: u8| byte.is_ascii_alphanumeric() || b"_-.".contains(&byte);
+    if name.len() <= 40 && name.bytes().all(is_name_byte) { name } else { "(not a name)" }
+}
