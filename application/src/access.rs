@@ -1,0 +1,7 @@
+//! The two checks that only HTTP callers meet: the session and the quota.
+
+mod quotas;
+mod sessions;
+
+pub use quotas::Quotas;
+pub use sessions::{Denial, Sessions};

@@ -1,0 +1,104 @@
+//! The table and detail views.
+
+use opsgate_domain::freight::{FreightData, FreightError, Scalar};
+use serde::Serialize;
+
+use super::{Pagination, malformed, presented};
+use crate::{
+    Presented,
+    freight::{
+        allow_list::{AllowList, Row},
+        markdown,
+    },
+};
+
+#[derive(Serialize)]
+struct Table<'a> {
+    headers: Vec<&'a str>,
+    rows: Vec<Row<'a>>,
+}
+
+pub(super) fn table(list: &AllowList, data: &FreightData, pagination: Pagination) -> Result<Presented, FreightError> {
+    #[derive(Serialize)]
+    struct Content<'a> {
+        #[serde(flatten)]
+        table: Table<'a>,
+        pagination: Pagination,
+    }
+
+    let table = Table::new(list, data)?;
+    let text = table.markdown(String::new(), pagination);
+    presented(Content { table, pagination }, text, pagination.note(data.records.is_empty()))
+}
+
+pub(super) fn detail(
+    summary_list: &AllowList,
+    line_list: &AllowList,
+    data: &FreightData,
+    pagination: Pagination,
+) -> Result<Presented, FreightError> {
+    #[derive(Serialize)]
+    struct Fact<'a> {
+        label: &'a str,
+        value: &'a Scalar,
+    }
+
+    #[derive(Serialize)]
+    struct Content<'a> {
+        summary: Vec<Fact<'a>>,
+        details: Table<'a>,
+        pagination: Pagination,
+    }
+
+    let values = if data.summary.is_empty() { Vec::new() } else { summary_list.row("the summary", &data.summary)? };
+    let facts = summary_list.labels().iter().zip(values);
+    let summary: Vec<_> =
+        facts.filter_map(|(label, value)| Some(Fact { label: &label.label, value: value? })).collect();
+    let details = Table::new(line_list, data)?;
+
+    let mut text = String::new();
+    for Fact { label, value } in &summary {
+        text.push_str("- ");
+        markdown::push_named_value(&mut text, label, value);
+    }
+    text.extend(summary.first().map(|_| '\n'));
+    let text = details.markdown(text, pagination);
+    let note = pagination.note(summary.is_empty() && data.records.is_empty());
+    presented(Content { summary, details, pagination }, text, note)
+}
+
+impl<'a> Table<'a> {
+    fn new(list: &'a AllowList, data: &'a FreightData) -> Result<Self, FreightError> {
+        let rows = data.records.iter().map(|record| list.row("a record", record)).collect::<Result<Vec<_>, _>>()?;
+        let cell = |row: &Row<'a>, position: usize| row.get(position).copied().flatten();
+        let mut shown = Vec::new();
+        for column in &data.columns {
+            shown.extend(
+                list.position("the declared columns", &column.key)?.filter(|position| !shown.contains(position)),
+            );
+        }
+        if data.columns.is_empty() {
+            shown.extend(
+                (0..list.labels().len()).filter(|&position| rows.iter().any(|row| cell(row, position).is_some())),
+            );
+        } else if shown.is_empty() {
+            return Err(malformed("the declared columns have no listed key"));
+        }
+        Ok(Self {
+            headers: shown
+                .iter()
+                .filter_map(|&position| list.labels().get(position))
+                .map(|label| label.label.as_str())
+                .collect(),
+            rows: rows.iter().map(|row| shown.iter().map(|&position| cell(row, position)).collect()).collect(),
+        })
+    }
+
+    fn markdown(&self, mut text: String, pagination: Pagination) -> String {
+        if !self.headers.is_empty() {
+            markdown::push_table(&mut text, &self.headers, self.rows.iter().map(|row| row.iter().copied()));
+            text.push('\n');
+        }
+        text + &pagination.line()
+    }
+}

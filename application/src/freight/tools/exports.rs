@@ -1,0 +1,63 @@
+use opsgate_domain::freight::{FreightQuery, PortNumbers};
+use schemars::JsonSchema;
+use serde::Deserialize;
+
+use super::{Filters, Pasted, exactly_one};
+use crate::{
+    arguments::Arguments,
+    freight::{FreightTool, View},
+    tool::About,
+};
+
+pub(crate) fn export_pending_outbound_orders() -> FreightTool {
+    #[derive(Deserialize, JsonSchema)]
+    struct Export {
+        /// 运输方式：选项工具返回的 value。
+        transport_mode: Option<String>,
+        #[serde(flatten)]
+        filters: Filters,
+    }
+
+    let about = About {
+        name: "export_pending_outbound_orders",
+        title: "导出待排舱订单",
+        description: "仅在用户明确要导出待排舱订单时使用；筛选值先用 list_pending_outbound_export_filter_options 获取，恰好一个匹配才传。\
+            返回文件的下载链接；不带筛选条件则导出全部。",
+    };
+    FreightTool::unpaged(about, View::files(), Arguments::new(), |Export { transport_mode, filters }| {
+        Ok(FreightQuery::PendingOutboundExport { filters: filters.read()?, transport_mode })
+    })
+}
+
+pub(crate) fn export_out_of_province_port_data(file_types: &[String]) -> FreightTool {
+    #[derive(Deserialize, JsonSchema)]
+    struct Export {
+        /// 用户要的文件类型。
+        file_type: String,
+        /// 排舱单号，最多 500 个；四个列表只填一个。
+        outbound_numbers: Option<Pasted>,
+        /// 柜号，最多 500 个；四个列表只填一个。
+        container_numbers: Option<Pasted>,
+        /// 提单号，最多 500 个；四个列表只填一个。
+        bl_numbers: Option<Pasted>,
+        /// SO号，最多 500 个；四个列表只填一个。
+        so_numbers: Option<Pasted>,
+    }
+
+    let about = About {
+        name: "export_out_of_province_port_data",
+        title: "导出省外口岸资料",
+        description: "SO号常与提单号相同，必须先向用户确认号码是排舱单号、柜号、提单号还是SO号，只填对应的一个列表；不得猜测或换列表重试。\
+            导出省外口岸资料，返回文件的下载链接。",
+    };
+    let arguments = Arguments::new().with_choices("file_type", file_types);
+    FreightTool::unpaged(about, View::files(), arguments, |export: Export| {
+        let numbers = exactly_one([
+            ("outbound_numbers", export.outbound_numbers, PortNumbers::Outbound),
+            ("container_numbers", export.container_numbers, PortNumbers::Container),
+            ("bl_numbers", export.bl_numbers, PortNumbers::BillOfLading),
+            ("so_numbers", export.so_numbers, PortNumbers::ShippingOrder),
+        ])?;
+        Ok(FreightQuery::PortDataExport { file_type: export.file_type, numbers })
+    })
+}

@@ -1,0 +1,95 @@
+use opsgate_domain::freight::{FreightQuery, OutboundFilters};
+use schemars::JsonSchema;
+use serde::Deserialize;
+
+use super::one_number;
+use crate::{
+    freight::{FreightTool, View, allow_list::AllowList},
+    tool::About,
+};
+
+const OUTBOUND_PLAN: &[(&str, &str)] = &[
+    ("outbound_no", "排舱单号"),
+    ("stage_name", "排舱阶段"),
+    ("transport_mode", "运输方式"),
+    ("warehouse_name", "集货仓库"),
+    ("direct_delivery", "是否直送柜"),
+    ("so_no", "SO号"),
+    ("container_no", "柜号"),
+    ("container_type", "柜型"),
+    ("bl_no", "提单号"),
+    ("vessel_voyage", "船名航次"),
+    ("pol", "起运港"),
+    ("pod", "目的港"),
+    ("etd", "预计开航"),
+    ("eta", "预计到港"),
+    ("order_count", "票数"),
+    ("total_pieces", "总件数"),
+    ("total_weight_kg", "总重量(kg)"),
+    ("total_volume_cbm", "总体积(m³)"),
+];
+
+pub(crate) fn query_outbound_list() -> FreightTool {
+    #[derive(Deserialize, JsonSchema)]
+    struct List {
+        /// 排舱阶段：选项工具返回的 value。
+        stage: String,
+        /// 运输方式：选项工具返回的 value；不填表示全部。
+        transport_mode: Option<String>,
+        /// 集货仓库：选项工具返回的 value。
+        warehouse: Option<String>,
+        /// 是否直送柜：选项工具返回的 value。
+        direct_delivery: Option<String>,
+        /// 拖车：选项工具返回的 value。
+        trucking: Option<String>,
+        /// 报关：选项工具返回的 value。
+        declaration: Option<String>,
+        /// 清关：选项工具返回的 value。
+        clearance: Option<String>,
+    }
+
+    let about = About {
+        name: "query_outbound_list",
+        title: "查询排舱列表",
+        description: "排舱阶段必须由用户确定，不得默认或逐个阶段尝试；筛选值先用 list_outbound_filter_options 获取，恰好一个匹配才传。\
+            按阶段和筛选条件列出排舱单。",
+    };
+    FreightTool::paged(about, View::Table(AllowList::of(OUTBOUND_PLAN)), |list| {
+        let List { stage, transport_mode, warehouse, direct_delivery, trucking, declaration, clearance } = list;
+        let filters =
+            OutboundFilters { stage, transport_mode, warehouse, direct_delivery, trucking, declaration, clearance };
+        Ok(FreightQuery::OutboundList(filters))
+    })
+}
+
+pub(crate) fn query_outbound_detail() -> FreightTool {
+    #[derive(Deserialize, JsonSchema)]
+    struct Detail {
+        /// 一个排舱单号（业务单号，不是内部编号）。
+        outbound_number: String,
+    }
+
+    let about = About {
+        name: "query_outbound_detail",
+        title: "查询排舱明细",
+        description: "只接受排舱单号；不得拿 SO号、提单号、柜号或订单号来试，号码类型不明确就先问用户。\
+            查询一张排舱单的概要和订单明细。",
+    };
+    let lines = AllowList::of(&[
+        ("order_no", "订单号"),
+        ("customer_name", "客户"),
+        ("fba_no", "FBA号"),
+        ("destination_warehouse", "目的仓"),
+        ("goods_name", "品名"),
+        ("pieces", "件数"),
+        ("weight_kg", "重量(kg)"),
+        ("volume_cbm", "体积(m³)"),
+    ]);
+    FreightTool::paged(
+        about,
+        View::Detail { summary: AllowList::of(OUTBOUND_PLAN), lines },
+        |Detail { outbound_number }| {
+            Ok(FreightQuery::OutboundDetail { outbound_number: one_number("outbound_number", outbound_number)? })
+        },
+    )
+}
