@@ -1,0 +1,12 @@
+//! The stores of sessions and quotas: in Redis for several instances, else on this machine.
+
+mod memory_window;
+mod record;
+mod redis_sessions;
+mod redis_window;
+mod sqlite_sessions;
+
+pub use memory_window::MemoryWindow;
+pub use record::read_session;
+pub use redis_sessions::{RedisSessions, SessionKey};
+pub use sqlite_sessions::SqliteSessions;

@@ -1,0 +1,126 @@
+//! The JSON of the projects row, which people type by hand. No message quotes a value of it.
+
+use std::sync::Arc;
+
+use indexmap::IndexMap;
+use opsgate_domain::{
+    plant::{Project, ProjectEntry, ProjectState, Projects},
+    store::StoreError,
+    text::trimmed,
+};
+use secrecy::ExposeSecret;
+use serde_json::{
+    Value,
+    value::{RawValue, to_raw_value},
+};
+
+/// Entries and fields stay raw, so that what the gateway does not know is written back as it was.
+pub(super) struct ProjectsRow(Vec<Box<RawValue>>);
+
+struct Fields(IndexMap<String, Box<RawValue>>);
+
+pub fn read_projects(text: &str) -> Result<Projects, StoreError> {
+    Ok(Projects::new(ProjectsRow::parse(text)?.0.iter().map(|raw| entry(raw)).collect()))
+}
+
+impl ProjectsRow {
+    pub(super) fn parse(text: &str) -> Result<Self, StoreError> {
+        let text = Some(trimmed(text)).filter(|text| !text.is_empty()).unwrap_or("[]");
+        serde_json::from_str(text).map(Self).map_err(|error| {
+            let problem = if error.is_data() { "a JSON array" } else { "valid JSON" };
+            StoreError(format!("the projects row is not {problem} (line {}, column {})", error.line(), error.column()))
+        })
+    }
+
+    pub(super) fn save(&mut self, project: &Project) -> Result<(), StoreError> {
+        let mut same_key = self.0.iter_mut().filter(|raw| has_key(raw, &project.key));
+        match (same_key.next(), same_key.next()) {
+            (Some(_), Some(_)) => {
+                return Err(StoreError("the project_key occurs more than once; remove the project first".into()));
+            }
+            (Some(raw), None) => *raw = Fields::of(raw).updated(project)?,
+            (None, _) => self.0.push(Fields(IndexMap::new()).updated(project)?),
+        }
+        Ok(())
+    }
+
+    pub(super) fn remove(&mut self, key: &str) -> bool {
+        self.0.extract_if(.., |raw| has_key(raw, key)).count() > 0
+    }
+
+    pub(super) fn to_text(&self) -> String {
+        format!("[{}]", self.0.iter().map(|raw| raw.get()).collect::<Vec<_>>().join(","))
+    }
+}
+
+fn has_key(raw: &RawValue, key: &str) -> bool {
+    Fields::of(raw).trimmed("project_key").is_ok_and(|own| own == key)
+}
+
+fn entry(raw: &RawValue) -> ProjectEntry {
+    let fields = Fields::of(raw);
+    let state = match fields.project() {
+        project if fields.enabled() == Some(false) => ProjectState::Disabled(project.ok().map(Arc::new)),
+        Ok(project) => ProjectState::Enabled(Arc::new(project)),
+        Err(why) => ProjectState::Broken(why),
+    };
+    ProjectEntry { key: fields.trimmed("project_key").ok(), state }
+}
+
+impl Fields {
+    fn of(raw: &RawValue) -> Self {
+        Self(serde_json::from_str(raw.get()).unwrap_or_default())
+    }
+
+    fn project(&self) -> Result<Project, String> {
+        let project = Project {
+            key: self.trimmed("project_key")?,
+            name: self.trimmed("project_name")?,
+            base_url: self.trimmed("base_url")?.parse().map_err(|error| format!("base_url {error}"))?,
+            username: self.trimmed("username")?,
+            password: self.text("password")?.into(),
+        };
+        self.enabled().map(|_| project).ok_or_else(|| "enabled must be true or false".to_owned())
+    }
+
+    fn enabled(&self) -> Option<bool> {
+        match self.0.get("enabled")?.get().trim_matches('"').trim().to_lowercase().as_str() {
+            "true" | "1" | "1.0" => Some(true),
+            "false" | "0" | "0.0" => Some(false),
+            _ => None,
+        }
+    }
+
+    fn text(&self, name: &str) -> Result<String, String> {
+        let raw = self.0.get(name).map_or("null", |raw| raw.get());
+        match serde_json::from_str(raw) {
+            Ok(Value::String(text)) if !trimmed(&text).is_empty() => Ok(text),
+            // A password of digits, typed without quotes.
+            Ok(Value::Number(_)) => Ok(raw.to_owned()),
+            Ok(Value::String(_) | Value::Null) => Err(format!("{name} is missing or empty")),
+            _ => Err(format!("{name} must be text")),
+        }
+    }
+
+    fn trimmed(&self, name: &str) -> Result<String, String> {
+        self.text(name).map(|text| trimmed(&text).to_owned())
+    }
+
+    fn updated(mut self, project: &Project) -> Result<Box<RawValue>, StoreError> {
+        let unwritable = |_| StoreError("the entry cannot be written as JSON".to_owned());
+        let texts = [
+            ("project_key", project.key.as_str()),
+            ("project_name", &project.name),
+            ("base_url", &project.base_url.to_string()),
+            ("username", &project.username),
+            ("password", project.password.expose_secret()),
+        ];
+        for (name, text) in texts {
+            self.0.insert(name.to_owned(), to_raw_value(text).map_err(unwritable)?);
+        }
+        if self.enabled().is_none() {
+            self.0.insert("enabled".to_owned(), RawValue::TRUE.to_owned());
+        }
+        to_raw_value(&self.0).map_err(unwritable)
+    }
+}

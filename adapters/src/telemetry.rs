@@ -1,0 +1,91 @@
+//! The log line and the metrics of each call. No label takes a value that a caller chose.
+
+use opsgate_domain::{
+    call::{CallLog, CallRecord},
+    digest::Digest,
+};
+use prometheus_client::{
+    encoding::prometheus_text,
+    metrics::{
+        counter::Counter,
+        family::Family,
+        gauge::Gauge,
+        histogram::{Histogram, exponential_buckets},
+    },
+    registry::Registry,
+};
+
+type Labels<const N: usize> = [(&'static str, &'static str); N];
+type Timings = Family<Labels<1>, Histogram, fn() -> Histogram>;
+
+pub struct Telemetry {
+    registry: Registry,
+    calls: Family<Labels<2>, Counter>,
+    call_seconds: Timings,
+    backend_seconds: Timings,
+    in_flight: Family<Labels<1>, Gauge>,
+    refused: Family<Labels<1>, Counter>,
+}
+
+/// The metrics of one connector's requests.
+pub(crate) struct BackendMeters {
+    pub seconds: Histogram,
+    pub in_flight: Gauge,
+}
+
+impl Default for Telemetry {
+    fn default() -> Self {
+        let timings = || Timings::new_with_constructor(|| Histogram::new(exponential_buckets(0.002, 2.5, 12)));
+        let (calls, in_flight, refused) = (Family::default(), Family::default(), Family::default());
+        let (call_seconds, backend_seconds) = (timings(), timings());
+        let mut registry = Registry::with_prefix("opsgate");
+        registry.register("calls", "Tool calls and failed listings, by outcome", calls.clone());
+        registry.register("call_seconds", "Time from the start of a call to its result", call_seconds.clone());
+        registry.register("backend_seconds", "Time of one request to a back end", backend_seconds.clone());
+        registry.register("in_flight", "Requests that a back end is working on", in_flight.clone());
+        registry.register("refused_requests", "HTTP requests refused before any tool", refused.clone());
+        Self { registry, calls, call_seconds, backend_seconds, in_flight, refused }
+    }
+}
+
+impl Telemetry {
+    pub(crate) fn backend(&self, connector: &'static str) -> BackendMeters {
+        let labels = [("connector", connector)];
+        let seconds = self.backend_seconds.get_or_create(&labels).clone();
+        BackendMeters { seconds, in_flight: self.in_flight.get_or_create(&labels).clone() }
+    }
+
+    pub(crate) fn count_refusal(&self, reason: &'static str) {
+        self.refused.get_or_create(&[("reason", reason)]).inc();
+    }
+
+    pub(crate) fn exposition(&self) -> Result<String, std::fmt::Error> {
+        let mut text = String::new();
+        prometheus_text::encode(&mut text, &self.registry).map(|()| text)
+    }
+}
+
+impl CallLog for Telemetry {
+    fn record(&self, &CallRecord { request_id, caller, tool, outcome, duration, cause }: &CallRecord<'_>) {
+        self.calls.get_or_create(&[("tool", tool), ("outcome", outcome)]).inc();
+        self.call_seconds.get_or_create(&[("tool", tool)]).observe(duration.as_secs_f64());
+
+        macro_rules! line {
+            ($level:ident) => {
+                tracing::$level!(
+                    request_id = request_id.as_str(),
+                    transport = caller.transport.as_str(),
+                    tool,
+                    subject = caller.grants.subject.as_deref(),
+                    session = caller.session.as_ref().map(Digest::short),
+                    client_request = caller.client_request.as_ref().map(Digest::short),
+                    outcome,
+                    duration_ms = duration.as_micros() as f64 / 1000.0,
+                    cause,
+                    message = "call",
+                )
+            };
+        }
+        if cause.is_some() { line!(warn) } else { line!(info) }
+    }
+}
