@@ -1,0 +1,110 @@
+//! `[plant]`, with the write policies.
+
+use std::{collections::HashMap, num::NonZeroU16};
+
+use opsgate_adapters::upstream::DEFAULT_MAX_IN_FLIGHT;
+use opsgate_application::plant::PlantSettings;
+use opsgate_domain::{
+    backend::BaseUrl,
+    non_empty::NonEmpty,
+    plant::{Confirm, Limit, PointRule, WritePolicy, plain_decimal},
+};
+use serde::Deserialize;
+use serde_with::{DisplayFromStr, serde_as};
+
+use super::values::{List, Period};
+
+#[serde_as]
+#[derive(Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub(crate) struct Plant {
+    pub timeout: Period,
+    #[serde_as(as = "DisplayFromStr")]
+    pub max_in_flight: NonZeroU16,
+    token_ttl: Period,
+    pub expired_token_codes: List<i64>,
+    writes: HashMap<String, Policy>,
+}
+
+#[derive(Deserialize)]
+#[serde(try_from = "PolicyText")]
+struct Policy(WritePolicy);
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+struct PolicyText {
+    base_url: BaseUrl,
+    review: String,
+    confirm: Confirm,
+    points: Vec<Rule>,
+}
+
+#[derive(Deserialize)]
+#[serde(try_from = "RuleText")]
+struct Rule(PointRule);
+
+/// Limits are read as text: a TOML number arrives as its shortest decimal spelling.
+#[serde_as]
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+struct RuleText {
+    id: String,
+    min: Option<String>,
+    max: Option<String>,
+    values: Option<Vec<String>>,
+    #[serde_as(as = "DisplayFromStr")]
+    #[serde(default)]
+    any_value: bool,
+}
+
+impl Plant {
+    pub(crate) fn settings(&self) -> PlantSettings {
+        let policies = self.writes.iter().map(|(key, policy)| (key.clone(), policy.0.clone())).collect();
+        PlantSettings { timeout: self.timeout.0, token_ttl: self.token_ttl.0, policies }
+    }
+}
+
+impl Default for Plant {
+    fn default() -> Self {
+        Self {
+            timeout: Period::seconds(15),
+            max_in_flight: DEFAULT_MAX_IN_FLIGHT,
+            token_ttl: Period::seconds(30 * 60),
+            expired_token_codes: List(vec![401]),
+            writes: HashMap::new(),
+        }
+    }
+}
+
+impl TryFrom<PolicyText> for Policy {
+    type Error = &'static str;
+
+    fn try_from(PolicyText { base_url, review, confirm, points }: PolicyText) -> Result<Self, Self::Error> {
+        if review.trim().is_empty() {
+            return Err("review must name the security review that approved this policy");
+        }
+        let rules = NonEmpty::new(points.into_iter().map(|rule| rule.0).collect())
+            .ok_or("points must hold at least one rule")?;
+        Ok(Self(WritePolicy { base_url, review, confirm, rules }))
+    }
+}
+
+impl TryFrom<RuleText> for Rule {
+    type Error = &'static str;
+
+    fn try_from(rule: RuleText) -> Result<Self, Self::Error> {
+        let number = |text: String| plain_decimal(&text).ok_or("min and max must be plain decimal numbers");
+        let limit = match (rule.min, rule.max, rule.values, rule.any_value) {
+            (Some(min), Some(max), None, false) => match (number(min)?, number(max)?) {
+                (min, max) if min <= max => Limit::Range { min, max },
+                _ => return Err("min is greater than max"),
+            },
+            (None, None, Some(values), false) => {
+                Limit::Values(NonEmpty::new(values).ok_or("values must not be empty")?)
+            }
+            (None, None, None, true) => Limit::AnyValue,
+            _ => return Err("a rule takes exactly one of: min together with max, values, or any_value = true"),
+        };
+        PointRule::new(&rule.id, limit).map(Self).ok_or("id is empty, padded with spaces or holds invisible characters")
+    }
+}

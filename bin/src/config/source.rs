@@ -1,0 +1,101 @@
+//! Where the settings come from: one TOML file, overridden by the environment.
+
+use std::{
+    collections::HashMap,
+    env, fs, io,
+    path::{self, Path, PathBuf},
+};
+
+use config::{ConfigError, Environment, File, FileFormat};
+use etcetera::{BaseStrategy, base_strategy::choose_native_strategy};
+use serde::de::DeserializeOwned;
+
+use super::invalid;
+use crate::error::Error;
+
+const FILE_VARIABLE: &str = "OPSGATE_CONFIG";
+
+pub(crate) struct ConfigFile {
+    /// Absolute.
+    pub path: PathBuf,
+    /// A file that was asked for must exist; the default one need not.
+    is_named: bool,
+}
+
+impl ConfigFile {
+    /// Never looks in the current folder: clients start stdio servers from anywhere.
+    pub(crate) fn locate(option: Option<PathBuf>) -> Result<Self, Error> {
+        if let Some(named) =
+            option.or_else(|| env::var_os(FILE_VARIABLE).filter(|path| !path.is_empty()).map(PathBuf::from))
+        {
+            return Ok(Self { path: path::absolute(named)?, is_named: true });
+        }
+        let folders = choose_native_strategy()
+            .map_err(|_| Error::Usage("there is no home folder. Name a file with --config.".to_owned()))?;
+        // On macOS the strategy's own configuration folder is meant for property lists.
+        let folder = if cfg!(target_os = "macos") { folders.data_dir() } else { folders.config_dir() };
+        Ok(Self { path: folder.join("opsgate").join("config.toml"), is_named: false })
+    }
+
+    pub(crate) fn folder(&self) -> &Path {
+        self.path.parent().unwrap_or(&self.path)
+    }
+
+    pub(super) fn read<T: DeserializeOwned>(&self) -> Result<T, Error> {
+        let path = self.path.display();
+        let bytes = match fs::read(&self.path) {
+            Ok(bytes) => bytes,
+            Err(error) if error.kind() == io::ErrorKind::NotFound && !self.is_named => Vec::new(),
+            Err(error) => {
+                return Err(Error::Usage(format!(
+                    "cannot read {path}: {error}. Check the path, or write the file with `opsgate init`."
+                )));
+            }
+        };
+        let (text, _, is_garbled) = encoding_rs::UTF_8.decode(&bytes);
+        if is_garbled {
+            return Err(Error::Usage(format!("{path} is not UTF-8. Save it as UTF-8.")));
+        }
+        parse(&text, environment()).map_err(|error| Error::Usage(format!("{error}\nThe file is {path}.")))
+    }
+}
+
+/// The variables that override settings.
+pub(crate) fn environment() -> HashMap<String, String> {
+    let texts =
+        env::vars_os().map(|(name, value)| (name.to_string_lossy().into_owned(), value.to_string_lossy().into_owned()));
+    texts.filter(|(name, value)| name.starts_with("OPSGATE_") && name != FILE_VARIABLE && !value.is_empty()).collect()
+}
+
+pub(super) fn parse<T: DeserializeOwned>(toml: &str, variables: HashMap<String, String>) -> Result<T, Error> {
+    // Values stay text until a setting asks for a number, so that the token 00123 keeps its zeros.
+    let overrides = Environment::with_prefix("OPSGATE").prefix_separator("_").separator("__").source(Some(variables));
+    let merged =
+        config::Config::builder().add_source(File::from_str(toml, FileFormat::Toml)).add_source(overrides).build();
+    serde_path_to_error::deserialize(merged.map_err(|error| syntax_error(&error))?).map_err(|error| {
+        let path = error.path().to_string();
+        invalid(&path, &problem(error.into_inner()))
+    })
+}
+
+/// The parser quotes the line, which may hold a password; its position and its verdict do not.
+fn syntax_error(error: &ConfigError) -> Error {
+    let text = error.to_string();
+    let is_quotation = |line: &&str| {
+        line.trim_start_matches(|character: char| character.is_ascii_digit() || character == ' ').starts_with('|')
+    };
+    let said: Vec<_> = text.lines().filter(|line| !line.is_empty() && !is_quotation(line)).collect();
+    Error::Usage(format!("{}.\nText needs straight quotes, and a Windows path 'single' ones.", said.join(": ")))
+}
+
+/// What was expected, without what was found.
+fn problem(error: ConfigError) -> String {
+    match error {
+        ConfigError::At { error, .. } => problem(*error),
+        ConfigError::Type { expected, .. } => format!("expected {expected}"),
+        ConfigError::Message(text) if text.starts_with("invalid ") => text
+            .rsplit_once(", expected ")
+            .map_or("is invalid".to_owned(), |(_, expected)| format!("expected {expected}")),
+        other => other.to_string().replace("unknown field", "there is no setting"),
+    }
+}

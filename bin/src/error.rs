@@ -1,0 +1,50 @@
+//! How a command fails. Every message says what to do next.
+
+use std::{io, process::ExitCode};
+
+use opsgate_application::Failure;
+use opsgate_domain::{code::ErrorCode, store::StoreError};
+
+use crate::terminal;
+
+#[derive(Debug, thiserror::Error)]
+pub(crate) enum Error {
+    /// Bad usage, arguments or configuration.
+    #[error("{0}")]
+    Usage(String),
+    /// The call or the check failed.
+    #[error("{0}")]
+    Failed(String),
+    #[error(transparent)]
+    Io(#[from] io::Error),
+}
+
+impl Error {
+    pub(crate) fn report(self) -> ExitCode {
+        if matches!(&self, Self::Io(error) if error.kind() == io::ErrorKind::BrokenPipe) {
+            return ExitCode::SUCCESS;
+        }
+        terminal::error(&self.to_string());
+        ExitCode::from(if matches!(self, Self::Usage(_)) { 2 } else { 1 })
+    }
+}
+
+impl From<StoreError> for Error {
+    fn from(error: StoreError) -> Self {
+        Self::Failed(format!("{error}\nRun `opsgate doctor` to check the set-up."))
+    }
+}
+
+impl From<Failure> for Error {
+    fn from(Failure { code, message, .. }: Failure) -> Self {
+        match code {
+            ErrorCode::UnknownTool | ErrorCode::BadArguments => {
+                Self::Usage(format!("{message}\nRun `opsgate tools` to see the tools and their arguments."))
+            }
+            ErrorCode::Other | ErrorCode::Unavailable | ErrorCode::SessionInvalid => {
+                Self::Failed(format!("{message}\nRun `opsgate doctor` to check the set-up."))
+            }
+            _ => Self::Failed(message),
+        }
+    }
+}

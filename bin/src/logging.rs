@@ -1,0 +1,30 @@
+//! The log on standard error.
+
+use std::io::{self, IsTerminal};
+
+use tracing_subscriber::{filter::Targets, fmt, prelude::*};
+
+use crate::config::{Log, LogFormat};
+
+pub(crate) fn start(log: &Log) {
+    // Libraries stay silent at every level: rmcp, hyper and sqlx log payloads, headers and values.
+    let ours = Targets::new().with_target("opsgate", log.level);
+    // The fall-back for a failed write is `eprintln!`, which panics when standard error is closed.
+    let layer = fmt::layer().with_writer(io::stderr).with_target(false).log_internal_errors(false);
+    let is_text = match log.format {
+        LogFormat::Auto => io::stderr().is_terminal(),
+        LogFormat::Text => true,
+        LogFormat::Json => false,
+    };
+    let layer = if is_text {
+        layer.boxed()
+    } else {
+        layer.json().flatten_event(true).with_current_span(false).with_span_list(false).boxed()
+    };
+    tracing_subscriber::registry().with(ours).with(layer).init();
+
+    // A panic's message may quote the data that caused it.
+    std::panic::set_hook(Box::new(|panic| {
+        tracing::error!(location = panic.location().map(ToString::to_string), "panic")
+    }));
+}
