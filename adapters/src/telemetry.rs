@@ -82,7 +82,7 @@ impl CallLog for Telemetry {
                     outcome,
                     duration_ms = duration.as_micros() as f64 / 1000.0,
                     cause,
-                    message = "call",
+                    "call"
                 )
             };
         }

@@ -46,7 +46,8 @@ pub fn redact(text: String, secret: &str) -> String {
     if secret.is_empty() {
         return text;
     }
-    escaped_spellings(secret).iter().fold(remove(text, secret), |text, spelling| remove(text, spelling))
+    // The longest first: the plain spelling may be part of an escaped one.
+    remove(escaped_spellings(secret).iter().fold(text, |text, spelling| remove(text, spelling)), secret)
 }
 
 fn remove(text: String, secret: &str) -> String {
@@ -58,7 +59,10 @@ fn remove(text: String, secret: &str) -> String {
     let mut rest = text.as_str();
     while let Some((before, after)) = rest.split_once(secret) {
         kept.push_str(before);
-        let by_chance = secret.len() < DISTINCT_LENGTH && (kept.ends_with(is_word) || after.starts_with(is_word));
+        // The letters of an escape, as in `\u7801` or `%3D`, are no word.
+let follows_escape = kept.chars().rev().take(6).any(|character| matches!(character, '\\' | '%'));
+let in_word = (kept.ends_with(is_word) && !follows_escape) || after.starts_with(is_word);
+let by_chance = secret.len() < DISTINCT_LENGTH && in_word;
         kept.push_str(if by_chance { secret } else { REDACTED });
         rest = after;
     }
@@ -75,7 +79,7 @@ fn escaped_spellings(secret: &str) -> Vec<String> {
     let go = unicode_escaped(&json, |character| "<>&".contains(character));
     let html = secret.replace('&', "&amp;").replace('<', "&lt;").replace('>', "&gt;").replace('"', "&quot;");
     let url = url::form_urlencoded::byte_serialize(secret.as_bytes()).collect();
-    vec![json, php, python, go, html, url]
+    vec![url, html, php, python, go, json]
 }
 
 fn unicode_escaped(text: &str, is_escaped: fn(char) -> bool) -> String {

@@ -67,5 +67,5 @@ fn texts(value: Value) -> Option<Vec<String>> {
 
 fn time(value: Value) -> Option<Timestamp> {
     let seconds = value.as_f64().or_else(|| value.as_str()?.trim().parse().ok())?;
-    Timestamp::from_second(seconds as i64).ok()
+    Timestamp::from_second(seconds as i64).ok().filter(|_| seconds.is_finite())
 }

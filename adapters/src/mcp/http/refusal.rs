@@ -108,7 +108,7 @@ impl<'a> Trace<'a> {
             status = status.as_u16(),
             duration_ms = self.started.elapsed().as_micros() as f64 / 1000.0,
             cause,
-            message = "refused",
+            "refused"
         );
         request_id
     }

@@ -37,7 +37,7 @@ pub(super) fn options(
     data: &FreightData,
 ) -> Result<Presented, FreightError> {
     for group in &data.groups {
-        group_list.position("the groups", &group.key)?;
+        group_list.position("the group list", &group.key)?;
     }
     let mut groups = Vec::new();
     for listed in group_list.labels() {

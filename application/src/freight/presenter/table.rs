@@ -73,16 +73,14 @@ impl<'a> Table<'a> {
         let cell = |row: &Row<'a>, position: usize| row.get(position).copied().flatten();
         let mut shown = Vec::new();
         for column in &data.columns {
-            shown.extend(
-                list.position("the declared columns", &column.key)?.filter(|position| !shown.contains(position)),
-            );
+            shown.extend(list.position("the column list", &column.key)?.filter(|position| !shown.contains(position)));
         }
         if data.columns.is_empty() {
             shown.extend(
                 (0..list.labels().len()).filter(|&position| rows.iter().any(|row| cell(row, position).is_some())),
             );
         } else if shown.is_empty() {
-            return Err(malformed("the declared columns have no listed key"));
+            return Err(malformed("the column list has no listed key"));
         }
         Ok(Self {
             headers: shown

@@ -1,0 +1,51 @@
+use std::sync::Arc;
+
+use opsgate_domain::{
+    access::ProjectGrant,
+    plant::{Project, ProjectEntry, ProjectState, Projects},
+};
+
+fn project(key: &str) -> Project {
+    Project {
+        key: key.into(),
+        name: "N".into(),
+        base_url: "http://h".parse().unwrap(),
+        username: "u".into(),
+        password: "p".into(),
+    }
+}
+
+#[test]
+fn a_repeated_key_closes_that_project_only() {
+    let enabled =
+        |key: &str| ProjectEntry { key: Some(key.into()), state: ProjectState::Enabled(Arc::new(project(key))) };
+    let keyless = ProjectEntry { key: None, state: ProjectState::Broken("no key".into()) };
+    let projects = Projects::new(vec![
+        keyless,
+        enabled("a"),
+        enabled("b"),
+        enabled("c"),
+        enabled("c"),
+        enabled("a"),
+        enabled("d"),
+    ]);
+    let usable = |grant: &ProjectGrant| projects.usable(grant).map(|project| project.key.clone()).collect::<Vec<_>>();
+    assert_eq!(usable(&ProjectGrant::All), ["b", "d"]);
+    assert_eq!(projects.entries().len(), 5);
+    assert!(
+        matches!(projects.state("a", &ProjectGrant::All), Some(ProjectState::Broken(why)) if why.contains("more than once"))
+    );
+
+    let only_d = ProjectGrant::Only(vec!["d".into()]);
+    assert_eq!(usable(&only_d), ["d"]);
+    assert_eq!(["a", "b", "d"].map(|key| projects.state(key, &only_d).is_some()), [false, false, true]);
+}
+
+#[test]
+fn credentials_are_the_address_the_name_and_the_password() {
+    let first = project("a");
+    assert!(first.has_credentials_of(&Project { name: "other".into(), ..project("a") }));
+    assert!(!first.has_credentials_of(&Project { password: "q".into(), ..project("a") }));
+    assert!(!first.has_credentials_of(&Project { username: "v".into(), ..project("a") }));
+    assert!(!first.has_credentials_of(&Project { base_url: "http://g".parse().unwrap(), ..project("a") }));
+}

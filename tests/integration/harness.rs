@@ -1,0 +1,258 @@
+//! A throw-away home folder with a configuration file, and the ways to run the binary in it.
+
+mod mcp;
+mod process;
+mod servers;
+mod stub;
+
+use std::{
+    fs,
+    path::{Path, PathBuf},
+    process::{Command, Stdio},
+    time::Duration,
+};
+
+pub(crate) use mcp::*;
+use opsgate::demo::{Demo, freight::OPERATOR, plant::SITES};
+pub(crate) use process::*;
+use serde_json::{Value, json};
+pub(crate) use servers::*;
+pub(crate) use stub::*;
+use tempfile::TempDir;
+use tokio::io::AsyncWriteExt;
+
+pub(crate) const BINARY: &str = env!("CARGO_BIN_EXE_opsgate");
+pub(crate) const PASSWORD: &str = SITES[0].password;
+
+pub(crate) struct Home {
+    folder: TempDir,
+    pub variables: Vec<(String, String)>,
+}
+
+#[derive(Debug)]
+pub(crate) struct Output {
+    pub status: i32,
+    pub out: String,
+    pub err: String,
+}
+
+impl Home {
+    pub(crate) fn new(settings: &str) -> Self {
+        let home = Self { folder: tempfile::tempdir().unwrap(), variables: Vec::new() };
+        home.configure(settings);
+        home
+    }
+
+    /// With the project `demo` on a platform at `base_url`.
+    pub(crate) async fn with_plant(base_url: &str, settings: &str) -> Self {
+        let home = Self::new(settings);
+        home.add_project("demo", base_url, PASSWORD).await;
+        home
+    }
+
+    /// With both demo back ends, the operator's token, and any further settings.
+    pub(crate) async fn with_demo(settings: &str) -> (Self, Demo) {
+        let demo = Demo::start().await.unwrap();
+        let settings = format!("{}\n{settings}", freight_at(&demo.freight.base_url));
+        (Self::with_plant(&demo.plant.base_url("demo"), &settings).await, demo)
+    }
+
+    pub(crate) fn configure(&self, settings: &str) {
+        fs::write(self.path("config.toml"), format!("data_dir = 'data'\n{settings}")).unwrap();
+    }
+
+    pub(crate) fn with(mut self, variable: &str, value: impl ToString) -> Self {
+        self.variables.push((variable.to_owned(), value.to_string()));
+        self
+    }
+
+    pub(crate) fn path(&self, name: &str) -> PathBuf {
+        self.folder.path().join(name)
+    }
+
+    pub(crate) fn command(&self, arguments: &[&str]) -> Command {
+        let mut command = bare_command(BINARY, self.folder.path());
+        command.args(arguments).env("OPSGATE_CONFIG", self.path("config.toml")).envs(self.variables.clone());
+        command
+    }
+
+    pub(crate) async fn run(&self, arguments: &[&str]) -> Output {
+        run(self.command(arguments), "").await
+    }
+
+    pub(crate) async fn call(&self, tool: &str, arguments: &Value) -> Output {
+        run(self.command(&["call", tool, "-"]), &arguments.to_string()).await
+    }
+
+    pub(crate) async fn add_project(&self, key: &str, base_url: &str, password: &str) {
+        let add = [
+            "project",
+            "add",
+            key,
+            "--name",
+            "滨江 Tower",
+            "--base-url",
+            base_url,
+            "--username",
+            "agent",
+            "--password-stdin",
+        ];
+        run(self.command(&add), &format!("{password}\r\n")).await.succeeded();
+    }
+
+    /// Issues a session, with a freight token unless that is empty.
+    pub(crate) async fn session(&self, subject: &str, options: &[&str], freight_token: &str) -> String {
+        let token_option: &[&str] = if freight_token.is_empty() { &[] } else { &["--freight-token-stdin"] };
+        let issue = [&["session", "issue", "--subject", subject], options, token_option].concat();
+        run(self.command(&issue), freight_token).await.succeeded().trim_end().to_owned()
+    }
+
+    pub(crate) fn audit(&self) -> Vec<Value> {
+        let text = fs::read_to_string(self.path("data/audit.jsonl")).unwrap_or_default();
+        text.lines().map(|line| serde_json::from_str(line).unwrap()).collect()
+    }
+
+    pub(crate) fn audit_events(&self) -> Vec<String> {
+        self.audit().iter().map(|line| line["event"].as_str().unwrap().to_owned()).collect()
+    }
+}
+
+/// A command that knows nothing of the tester's own set-up.
+pub(crate) fn bare_command(program: impl AsRef<Path>, home: &Path) -> Command {
+    let mut command = Command::new(program.as_ref());
+    let kept = std::env::vars_os().filter(|(name, _)| {
+        ["PATH", "SYSTEMROOT", "TEMP", "LLVM_PROFILE_FILE"].iter().any(|kept| name.eq_ignore_ascii_case(kept))
+    });
+    command
+        .env_clear()
+        .envs(kept)
+        .envs(["HOME", "USERPROFILE", "APPDATA"].map(|name| (name, home)))
+        .env("USER", "ops")
+        .env("TZ", "UTC");
+    command.current_dir(std::env::temp_dir());
+    command
+}
+
+pub(crate) async fn run(command: Command, input: &str) -> Output {
+    let mut command = tokio::process::Command::from(command);
+    let mut child =
+        command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped()).kill_on_drop(true).spawn().unwrap();
+    // A command that fails early does not read its input.
+    child.stdin.take().unwrap().write_all(input.as_bytes()).await.ok();
+    let output =
+        tokio::time::timeout(Duration::from_secs(180), child.wait_with_output()).await.expect("it hangs").unwrap();
+    let text = |bytes| String::from_utf8(bytes).unwrap();
+    Output { status: output.status.code().unwrap_or(-1), out: text(output.stdout), err: text(output.stderr) }
+}
+
+impl Output {
+    #[track_caller]
+    pub(crate) fn succeeded(self) -> String {
+        assert_eq!(self.status, 0, "{self:?}");
+        self.out
+    }
+
+    #[track_caller]
+    pub(crate) fn json(self) -> Value {
+        serde_json::from_str(&self.succeeded()).unwrap()
+    }
+
+    #[track_caller]
+    pub(crate) fn failed(self, status: i32, words: &str) -> Self {
+        assert_eq!(self.status, status, "{self:?}");
+        assert_holds(&self.err, words);
+        self
+    }
+}
+
+#[track_caller]
+pub(crate) fn assert_holds(text: &str, words: &str) {
+    assert!(text.contains(words), "{words:?} is not in:\n{text}");
+}
+
+#[track_caller]
+pub(crate) fn assert_lacks(text: &str, secrets: &[&str]) {
+    for secret in secrets {
+        assert!(!text.contains(secret), "{secret:?} is in:\n{text}");
+    }
+}
+
+pub(crate) async fn eventually(what: &str, mut holds: impl AsyncFnMut() -> bool) {
+    for _ in 0..3000 {
+        if holds().await {
+            return;
+        }
+        pause(20).await;
+    }
+    panic!("never happened: {what}");
+}
+
+pub(crate) async fn pause(milliseconds: u64) {
+    tokio::time::sleep(Duration::from_millis(milliseconds)).await;
+}
+
+pub(crate) fn repository_file(path: &str) -> PathBuf {
+    Path::new(env!("CARGO_MANIFEST_DIR")).join(path)
+}
+
+pub(crate) fn freight_at(base_url: &str) -> String {
+    format!("[freight]\nbase_url = '{base_url}'\ntoken = '{}'", OPERATOR.token)
+}
+
+pub(crate) fn policy_for(base_url: &str, confirm: &str) -> String {
+    let points = "[{ id = 'CH*.CHWS.SP', min = 5, max = 12 }, { id = 'AHU1.MODE', values = ['0', '1'] }, { id = 'LAB.*', any_value = true }]";
+    format!(
+        "[plant.writes.demo]\nbase_url = '{base_url}'\nreview = 'SEC-1'\nconfirm = '{confirm}'\npoints = {points}\n"
+    )
+}
+
+pub(crate) fn write_of(point_id: &str, value: impl ToString) -> Value {
+    json!({"project_key": "demo", "points": [{"point_id": point_id, "value": value.to_string()}]})
+}
+
+/// A call of every tool that the demo back ends answer with data.
+pub(crate) fn examples() -> Vec<(&'static str, Value)> {
+    let mut dry_run = write_of("CH1.CHWS.SP", 7.5);
+    dry_run["dry_run"] = json!(true);
+    vec![
+        ("project_list", json!({})),
+        (
+            "search_ai_systems",
+            json!({"project_key": "demo", "keyword": "PUMP", "order_by": ["remark", "-id"], "page_size": 2}),
+        ),
+        (
+            "search_ai_rcmd_operations",
+            json!({"project_key": "demo", "codes": ["CH1_OPT", "P1_OPT"], "end": "2026-01-04 12:00:00", "page_size": 2, "page_num": 2}),
+        ),
+        ("get_ai_online_v2", json!({"project_key": "demo", "codes": ["CH2_OPT", "NONE"]})),
+        ("set_multi_values", dry_run),
+        ("query_order", json!({"keyword": "示例家居", "limit": 2})),
+        (
+            "query_order_exact",
+            json!({"numbers": "SZ26010003\nSZ26010240", "number_type": "order_no", "created_from": "2025/12/1", "created_to": "2026.1.5"}),
+        ),
+        ("query_track", json!({"number": "SZ26010001", "number_type": "order_no"})),
+        ("query_customs_declaration_files", json!({"outbound_numbers": ["SZPC2601002"], "limit": 2})),
+        ("query_outbound_list", json!({"stage": "2", "transport_mode": "0", "limit": 2})),
+        ("query_outbound_detail", json!({"outbound_number": "SZPC2601009", "limit": 2})),
+        ("list_outbound_filter_options", json!({})),
+        ("list_order_filter_options", json!({"keyword": "家居"})),
+        ("list_pending_outbound_export_filter_options", json!({"keyword": "运"})),
+        ("export_pending_outbound_orders", json!({"customer": "1", "transport_mode": "0"})),
+        ("export_out_of_province_port_data", json!({"file_type": "pdf", "so_numbers": ["SZSO880100"]})),
+    ]
+}
+
+pub(crate) fn freight_examples() -> impl Iterator<Item = (&'static str, Value)> {
+    examples().into_iter().skip_while(|(tool, _)| *tool != "query_order")
+}
+
+/// The text with each link cut to its file's extension: ports and export names are random.
+pub(crate) fn without_links(text: &str) -> String {
+    let cut = |rest: &str| {
+        rest.find(".pdf").into_iter().chain(rest.find(".csv")).min().map_or(rest, |end| rest.split_at(end).1).to_owned()
+    };
+    let mut pieces = text.split("http://127.0.0.1:");
+    let first = pieces.next().unwrap().to_owned();
+    pieces.fold(first, |kept, rest| kept + "LINK" + &cut(rest))
+}

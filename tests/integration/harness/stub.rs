@@ -1,0 +1,147 @@
+//! A back end that says what a test wants, and remembers what it was asked.
+
+use std::sync::{Arc, Mutex};
+
+use axum::{
+    Router,
+    body::{Body, Bytes},
+    http::{HeaderMap, Response, Uri},
+};
+use serde_json::{Value, json};
+
+use super::{examples, http_client, pause};
+
+pub(crate) const PLANT_TOKEN: &str = "planted/plant+token";
+pub(crate) const WRITE_ROUTE: &str = "/set_multi_values";
+
+#[derive(Clone)]
+pub(crate) struct Asked {
+    pub target: String,
+    pub headers: HeaderMap,
+    pub body: Value,
+}
+
+#[derive(Clone)]
+pub(crate) enum Say {
+    Reply(u16, Vec<u8>),
+    /// Without a length, so that the limit must hold while the body is read.
+    Chunks(Vec<u8>, usize),
+    Redirect(&'static str),
+    After(u64, Box<Say>),
+    HangUp,
+    Forward(String),
+}
+
+type Script = Box<dyn FnMut(&Asked) -> Say + Send>;
+
+#[derive(Clone)]
+pub(crate) struct Stub {
+    pub url: String,
+    asked: Arc<Mutex<Vec<Asked>>>,
+    script: Arc<Mutex<Script>>,
+}
+
+impl Say {
+    pub(crate) fn json(body: Value) -> Self {
+        Self::text(200, &body.to_string())
+    }
+
+    pub(crate) fn text(status: u16, body: &str) -> Self {
+        Self::Reply(status, body.into())
+    }
+
+    pub(crate) fn after(self, milliseconds: u64) -> Self {
+        Self::After(milliseconds, Box::new(self))
+    }
+
+    pub(crate) fn freight(data: Value) -> Self {
+        Self::json(json!({"code": "MCP_0000", "msg": "ok", "data": data, "meta": []}))
+    }
+
+    pub(crate) fn all_enabled() -> Self {
+        Self::freight(json!({"tools": examples().into_iter().map(|(tool, _)| tool).collect::<Vec<_>>()}))
+    }
+
+    pub(crate) fn written() -> Self {
+        Self::json(json!({"state": 0, "state_info": "ok", "data": []}))
+    }
+}
+
+impl Asked {
+    pub(crate) fn header(&self, name: &str) -> &str {
+        self.headers.get(name).map_or("", |value| value.to_str().unwrap())
+    }
+}
+
+impl Stub {
+    pub(crate) async fn start(script: impl FnMut(&Asked) -> Say + Send + 'static) -> Self {
+        let listener = tokio::net::TcpListener::bind("127.0.0.1:0").await.unwrap();
+        let url = format!("http://{}", listener.local_addr().unwrap());
+        let stub = Self { url, asked: Arc::default(), script: Arc::new(Mutex::new(Box::new(script))) };
+        let shared = stub.clone();
+        let answer = async move |uri: Uri, headers: HeaderMap, body: Bytes| {
+            let asked =
+                Asked { target: uri.to_string(), headers, body: serde_json::from_slice(&body).unwrap_or_default() };
+            shared.asked.lock().unwrap().push(asked.clone());
+            let say = shared.script.lock().unwrap()(&asked);
+            respond(say, asked).await
+        };
+        tokio::spawn(axum::serve(listener, Router::new().fallback(answer)).into_future());
+        stub
+    }
+
+    /// Either back end: it accepts any login, enables every tool, and says `say` to all else.
+    pub(crate) async fn saying(say: Say) -> Self {
+        let stub = Self::start(|_| Say::HangUp).await;
+        stub.say(say);
+        stub
+    }
+
+    pub(crate) fn say(&self, say: Say) {
+        self.script(move |asked| match asked.target.rsplit('/').next().unwrap() {
+            "password_login" => Say::json(json!({"errcode": 0.0, "token": PLANT_TOKEN})),
+            "enabled" => Say::all_enabled(),
+            _ => say.clone(),
+        });
+    }
+
+    pub(crate) fn script(&self, script: impl FnMut(&Asked) -> Say + Send + 'static) {
+        *self.script.lock().unwrap() = Box::new(script);
+    }
+
+    /// The requests so far whose target ends like this.
+    pub(crate) fn asked(&self, ending: &str) -> Vec<Asked> {
+        self.asked.lock().unwrap().iter().filter(|asked| asked.target.ends_with(ending)).cloned().collect()
+    }
+
+    pub(crate) async fn wait_for(&self, ending: &str, count: usize) {
+        super::eventually(ending, async || self.asked(ending).len() >= count).await;
+    }
+}
+
+async fn respond(mut say: Say, asked: Asked) -> Response<Body> {
+    while let Say::After(milliseconds, later) = say {
+        pause(milliseconds).await;
+        say = *later;
+    }
+    // PHP's default, which must not matter.
+    let response =
+        Response::builder().header("content-type", "text/html").header("set-cookie", "PHPSESSID=planted-cookie");
+    match say {
+        Say::Reply(status, body) => response.status(status).body(body.into()),
+        Say::Chunks(chunk, count) => {
+            response
+                .body(Body::from_stream(futures_util::stream::iter(vec![Ok::<_, String>(Bytes::from(chunk)); count])))
+        }
+        Say::Redirect(target) => response.status(307).header("location", target).body(Body::empty()),
+        Say::Forward(base_url) => {
+            let post =
+                http_client().post(base_url + &asked.target).header("authorization", asked.header("authorization"));
+            let reply = post.json(&asked.body).send().await.unwrap();
+            response.status(reply.status()).body(reply.bytes().await.unwrap().into())
+        }
+        // Unwinding ends the connection's task, without the noise of a panic.
+        Say::HangUp | Say::After(..) => std::panic::resume_unwind(Box::new(())),
+    }
+    .unwrap()
+}

@@ -1,0 +1,21 @@
+//! The real binary, used as clients and operators use it. Tests that need a server or an official
+//! client are ignored by default; `docs/contributing.md` says how to run them.
+#![cfg(test)]
+
+mod commands;
+mod configuration;
+mod doctor;
+mod documents;
+mod freight;
+mod freight_contract;
+mod harness;
+mod http;
+mod instances;
+mod interop;
+mod plant;
+mod readers;
+mod stdio;
+mod stores;
+mod sys_config;
+mod write_faults;
+mod writes;

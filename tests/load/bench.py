@@ -1,0 +1,162 @@
+#!/usr/bin/env python3
+"""Measures opsgate beside its peers, on loopback. docs/performance.md has the method."""
+
+import argparse
+import json
+import statistics
+import subprocess
+import time
+
+import chart
+import meters
+import replies
+from contenders import Contenders, install_peers
+from rig import ROOT, Rig, built_binary, print_table, tool_call
+
+STRATEGIES, ORDERS = "search_ai_rcmd_operations", "query_order_exact"
+WORKLOADS = [
+    ("plant", "small", STRATEGIES, replies.STRATEGIES),
+    ("plant", "medium", STRATEGIES, replies.STRATEGIES),
+    ("plant", "large", STRATEGIES, replies.STRATEGIES),
+    ("freight, 20 rows", "medium", ORDERS, f"mcp/tools/{ORDERS}"),
+    ("freight, 100 rows", "large", ORDERS, f"mcp/tools/{ORDERS}"),
+]
+
+
+def peers(rig, servers, options):
+    """CPU per call of each server, for each workload."""
+    relayed = {"codes": ["SZ0000000000"], "end": "2026-01-05 23:59:59"}
+    others = {
+        "rmcp-openapi-server": (servers.rmcp_openapi, tool_call("relay", relayed)),
+        "MCP Toolbox": (servers.toolbox, tool_call("relay", relayed)),
+        "FastMCP": (servers.fastmcp, tool_call("relay", relayed)),
+    }
+    rows, drawn = [], {}
+    for name, size, tool, route in WORKLOADS:
+        workload = f"{name}, {len(replies.SITES[size][route].encode()) / 1000:.1f} kB"
+        own = {"opsgate": (servers.opsgate, tool_call(tool, replies.calls(1)[tool]))}
+        for server_name, (start, body) in (own if options.alone else own | others).items():
+            server = start(size, route)
+            result = meters.under_load(rig, server, body, options.seconds)
+            server.kill()
+            server.log.unlink()
+            cpu = drawn.setdefault(workload, {})
+            cpu[server_name] = result["cpu"]
+            figures = [result[key] for key in ["rate", "p50", "p99", "memory"]]
+            rows.append([workload, server_name, result["cpu"], result["cpu"] / cpu["opsgate"], *figures])
+    print_table(["Reply", "Server", "CPU µs per call", "× opsgate", "Calls/s", "p50 ms", "p99 ms", "Peak MB"], rows)
+    if options.chart:
+        (ROOT / "docs/performance.svg").write_text(chart.draw(drawn))
+
+
+def start(_rig, servers, _options):
+    """From the start of a stdio server to its first tool list."""
+    commands = {
+        "opsgate, 16 tools": ([servers.binary, "--config", servers.opsgate_config("small"), "stdio"], 16),
+        "MCP Toolbox, 1 tool": ([*servers.toolbox_command("small", replies.STRATEGIES), "--stdio"], 1),
+    }
+    runs = [[meters.first_list(*command) for command in commands.values()] for _ in range(31)]
+    medians = [[statistics.median(run[server][figure] for run in runs) for figure in (0, 1)] for server in (0, 1)]
+    rows = [
+        [name, ms, ms / medians[0][0], mb, mb / medians[0][1]] for name, (ms, mb) in zip(commands, medians, strict=True)
+    ]
+    print_table(["Server", "ms to the first list", "× opsgate", "Peak MB", "× opsgate"], rows)
+
+
+def tools(_rig, servers, _options):
+    """Milliseconds per call of every tool through every interface, one call at a time."""
+    rows = {tool: [tool] for tool in replies.calls(1)}
+    for size, items in [("small", 1), ("large", 500)]:
+        server = servers.opsgate(size)
+        opsgate = [servers.binary, "--config", servers.opsgate_config(size)]
+        with meters.stdio_server([*opsgate, "stdio"]) as (_, ask):
+            for tool, arguments in replies.calls(items).items():
+                body, connection = tool_call(tool, arguments), meters.connect(server)
+                command = [*opsgate, "call", "--present", tool, json.dumps(arguments)]
+                rows[tool] += [
+                    meters.median_milliseconds(lambda body=body: ask(body), 101),
+                    meters.median_milliseconds(
+                        lambda body=body, connection=connection: meters.post(connection, body), 101
+                    ),
+                    meters.median_milliseconds(
+                        lambda command=command: subprocess.run(command, check=True, capture_output=True).stdout, 21
+                    ),
+                ]
+        server.kill()
+    interfaces = [f"{size}: {interface}" for size in ["Small", "Large"] for interface in ["stdio", "HTTP", "command"]]
+    print_table(["Tool", *interfaces], rows.values())
+
+
+def growth(rig, servers, options):
+    """What ten times the reply, the sessions or the projects cost."""
+    body, sessions = tool_call(STRATEGIES, replies.calls(1)[STRATEGIES]), [f"GWS_{index}" for index in range(100_000)]
+    servers.add_sessions(sessions)
+
+    def measure(size="small", projects=1, callers=1, body=body):
+        server = servers.opsgate(size, projects=projects)
+        result = meters.under_load(rig, server, body, options.seconds, sessions[:callers])
+        server.kill()
+        return result["cpu"], result["memory"]
+
+    table = tool_call(ORDERS, replies.calls(1)[ORDERS])
+    pairs = {
+        "Plant reply, 0.35 → 3.5 MB": (measure("large"), measure("huge")),
+        "Freight table, 100 → 1,000 rows": (measure("large", body=table), measure("huge", body=table)),
+        "Sessions, 10,000 → 100,000": (measure(callers=10_000), measure(callers=100_000)),
+        "Projects, 1,000 → 10,000": (measure(projects=1000), measure(projects=10_000)),
+    }
+    print_table(
+        ["Ten times the", "× CPU per call", "× peak memory"],
+        [[name, ten[0] / one[0], ten[1] / one[1]] for name, (one, ten) in pairs.items()],
+    )
+
+
+def limits(rig, servers, _options):
+    """How quickly oversized and deeply nested input is refused, under a 512 MiB cap on memory."""
+    deep = "[" * 400_000 + "]" * 400_000
+    for route, body in replies.SITES["small"].items():
+        rig.write(f"www/bad/{route}", body)
+    rig.write(f"www/bad/{replies.SYSTEMS}", " " * 200_000_000)
+    rig.write(f"www/bad/{replies.ONLINE}", f'{{"errcode": 0, "details": {deep}}}')
+    rig.write("www/bad/mcp/tools/query_track", f'{{"code": "MCP_0000", "data": {deep}}}')
+    server, calls = servers.opsgate("bad", memory_cap=512 << 20), replies.calls(1)
+    cases = {
+        "A request nested 400,000 deep": (deep, "-32700"),
+        "A list of 100,000 items": (
+            tool_call("get_ai_online_v2", {**calls["get_ai_online_v2"], "codes": ["C"] * 100_000}),
+            "BAD_ARGUMENTS",
+        ),
+        "A paste of 60,000 numbers": (tool_call(ORDERS, replies.calls(60_000)[ORDERS]), "-32602"),
+        "A plant reply of 200 MB": (tool_call("search_ai_systems", calls["search_ai_systems"]), "MCP_2003"),
+        "A plant reply nested 400,000 deep": (tool_call("get_ai_online_v2", calls["get_ai_online_v2"]), "MCP_9001"),
+        "A freight reply nested 400,000 deep": (tool_call("query_track", calls["query_track"]), "MCP_9001"),
+    }
+    rows = []
+    for name, (body, code) in cases.items():
+        started = time.perf_counter()
+        answer = meters.post(meters.connect(server), body).decode()
+        if code not in answer:
+            raise SystemExit(f"{name} was not refused with {code}: {answer[:300]}")
+        rows.append([name, code, (time.perf_counter() - started) * 1000, server.megabytes()])
+    print_table(["Input", "Refused with", "ms", "Peak MB so far"], rows)
+
+
+def main():
+    parts = {part.__name__: part for part in [peers, start, tools, growth, limits]}
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("parts", nargs="*", help=f"any of {', '.join(parts)}; all by default")
+    parser.add_argument("--seconds", type=int, default=4, help="the length of one run under load")
+    parser.add_argument("--binary", help="measure this opsgate instead of building one")
+    parser.add_argument("--alone", action="store_true", help="leave the peers out of the first table")
+    parser.add_argument("--chart", action="store_true", help="redraw docs/performance.svg")
+    options = parser.parse_args()
+    install_peers()
+    with Rig() as rig:
+        servers = Contenders(rig, options.binary or built_binary())
+        for name in options.parts or parts:
+            print(f"{parts[name].__doc__}\n")
+            parts[name](rig, servers, options)
+
+
+if __name__ == "__main__":
+    main()

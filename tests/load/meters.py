@@ -1,0 +1,91 @@
+"""The ways to time a call. Each checks the answers that it times."""
+
+import contextlib
+import http.client
+import json
+import statistics
+import subprocess
+import time
+
+from contenders import LOAD_CORE, SESSION
+from replies import LAST
+from rig import HERE, REVISION, megabytes, message
+
+HEADERS = {"Content-Type": "application/json", "Authorization": f"Bearer {SESSION}"}
+
+
+def under_load(rig, server, body, seconds, sessions=(SESSION,)):
+    """32 connections for a warm-up and three runs. It gives the run with the median CPU per call."""
+    files = [rig.write("body.json", body), rig.write("sessions.txt", "\n".join(sessions))]
+
+    def run(duration):
+        wrk = ["taskset", "-c", str(LOAD_CORE), "wrk", "-t1", "-c32", f"-d{duration}s", "--timeout", "30s"]
+        script = ["-s", HERE / "calls.lua", f"http://127.0.0.1:{server.port}", "--", *files, REVISION, LAST]
+        before = server.cpu_seconds()
+        output = subprocess.run([*wrk, *script], check=True, capture_output=True, text=True).stdout
+        used, result = server.cpu_seconds() - before, json.loads(output.splitlines()[-1])
+        if result["wrong"]:
+            raise SystemExit(f"{server.command[0]} gave wrong answers: {result}\n{server.log.read_text()[-1000:]}")
+        # The calls that were cut off at the end must not be charged to the next run.
+        while (now := server.cpu_seconds()) != before:
+            before = now
+            time.sleep(0.1)
+        return {**result, "cpu": used / max(result["calls"], 1) * 1e6}
+
+    # A slow server gets the time for a few hundred calls, against which the 32 that are cut off count little.
+    seconds = max(seconds, min(20, round(run(2)["cpu"] * 400 / 1e6)))
+    median = sorted((run(seconds) for _ in range(3)), key=lambda result: result["cpu"])[1]
+    return {**median, "rate": median["calls"] / median["seconds"], "memory": server.megabytes()}
+
+
+def median_milliseconds(call, repeats):
+    def once():
+        started = time.perf_counter()
+        answer = call()
+        elapsed = time.perf_counter() - started
+        if LAST.encode() not in answer or b'"isError":true' in answer:
+            raise SystemExit(f"a wrong answer: {answer[:300]}")
+        return elapsed * 1000
+
+    return statistics.median(once() for _ in range(repeats))
+
+
+def post(connection, body):
+    connection.request("POST", "/mcp", body.encode(), HEADERS)
+    return connection.getresponse().read()
+
+
+def connect(server):
+    return http.client.HTTPConnection("127.0.0.1", server.port, timeout=30)
+
+
+@contextlib.contextmanager
+def stdio_server(command):
+    """Gives the process, and a function that sends a request and reads its answer."""
+    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "stderr": subprocess.DEVNULL}
+    with subprocess.Popen(command, **pipes) as process:
+
+        def ask(line):
+            process.stdin.write(line.encode() + b"\n")
+            process.stdin.flush()
+            return process.stdout.readline()
+
+        ask(
+            message(
+                "initialize",
+                {"protocolVersion": REVISION, "capabilities": {}, "clientInfo": {"name": "bench", "version": "1"}},
+            )
+        )
+        process.stdin.write(b'{"jsonrpc": "2.0", "method": "notifications/initialized"}\n')
+        yield process, ask
+
+
+def first_list(command, tools):
+    """Milliseconds from the start of the process to its first tool list, and its memory then."""
+    started = time.perf_counter()
+    with stdio_server(command) as (process, ask):
+        answer = ask(message("tools/list", {}, 2))
+        elapsed = (time.perf_counter() - started) * 1000
+        if len(json.loads(answer)["result"]["tools"]) != tools:
+            raise SystemExit(f"a wrong list: {answer[:300]}")
+        return elapsed, megabytes(process.pid, "VmHWM")

@@ -1,0 +1,89 @@
+"""The soak's callers. Each checks that an answer is its own, and notes what became of the call."""
+
+import asyncio
+import collections
+import itertools
+import time
+
+from rig import tool_call
+from soak_backend import read_message
+
+PROJECTS = 10
+QUOTA, WINDOW = 5, 10
+"""Tight enough for the eager session to meet it."""
+
+Call = collections.namedtuple("Call", "session tool started ended outcome")
+
+
+def session_record(session):
+    """Every hundredth session has been revoked, and its token must never be seen again."""
+    token = f"freight-{'revoked' if is_revoked(session) else 'live'}-{session}"
+    return {
+        "subject": f"E{session}",
+        "mcp_token": token,
+        "projects": [f"p{session % PROJECTS}"],
+        "write": session % 2 == 0,
+    }
+
+
+def is_revoked(session):
+    return session % 100 == 99
+
+
+class Callers:
+    def __init__(self, ports, sessions):
+        self.ports, self.sessions = ports, sessions
+        self.calls, self.faults, self.numbers = [], [], itertools.count()
+
+    async def run(self, rng):
+        """One connection, until it is cancelled: it calls about once a second, and reconnects when it is cut."""
+        while True:
+            await asyncio.sleep(rng.random())
+            try:
+                reader, writer = await asyncio.open_connection("127.0.0.1", rng.choice(self.ports))
+            except ConnectionError:
+                continue
+            try:
+                while True:
+                    await self.call(rng, reader, writer)
+                    await asyncio.sleep(rng.uniform(0.5, 1.5))
+            except (asyncio.IncompleteReadError, ConnectionError):
+                pass
+            finally:
+                writer.close()
+
+    async def call(self, rng, reader, writer):
+        session = 0 if rng.random() < 0.02 else rng.randrange(self.sessions)
+        tool, arguments, expected = self.choose(rng, session)
+        body = tool_call(tool, arguments).encode()
+        head = f"POST /mcp HTTP/1.1\r\nHost: localhost\r\nAuthorization: Bearer GWS_{session}\r\nContent-Type: application/json\r\n"
+        started = time.monotonic()
+        writer.write(f"{head}Content-Length: {len(body)}\r\n\r\n".encode() + body)
+        (_, status, *_), _, reply = await asyncio.wait_for(read_message(reader), 30)
+        result = reply.get("result", {})
+        outcome = f"HTTP {status}" if status != "200" else result["_meta"].get("code", "ok")
+        if outcome == "ok" and (expected is None or not expected.items() <= result["structuredContent"].items()):
+            self.faults.append(f"session {session} asked {arguments} and got {result}")
+        if status not in (["401", "503"] if is_revoked(session) else ["200", "503"]):
+            self.faults.append(f"session {session} got HTTP {status}")
+        self.calls.append(Call(session, tool, started, time.monotonic(), outcome))
+
+    def choose(self, rng, session):
+        """Gives a call, and what its answer must hold; None if it must be refused."""
+        number, own, draw = f"N{next(self.numbers)}", f"p{session % PROJECTS}", rng.random()
+        if draw < 0.45:
+            return "query_track", {"number": number, "number_type": "order_no"}, {"rows": [[number, str(session)]]}
+        if draw < 0.96:
+            return (
+                "search_ai_systems",
+                {"project_key": own, "keyword": number},
+                {"results": [{"name": number, "code": own}]},
+            )
+        if draw < 0.98:
+            return "search_ai_systems", {"project_key": f"p{(session + 1) % PROJECTS}"}, None
+        points = [{"point_id": f"E{session}", "value": number}]
+        return (
+            "set_multi_values",
+            {"project_key": own, "points": points},
+            {"data": points} if session % 2 == 0 else None,
+        )
