@@ -27,7 +27,7 @@ def peers(rig, servers, options):
     """CPU per call of each server, for each workload."""
     relayed = {"codes": ["SZ0000000000"], "end": "2026-01-05 23:59:59"}
     others = {
-        "rmcp-openapi-server": (servers.rmcp_openapi, tool_call("relay", relayed)),
+        "rmcp-openapi-server": (servers.rmcp_openapi, tool_call("relay", {"request_body": relayed})),
         "MCP Toolbox": (servers.toolbox, tool_call("relay", relayed)),
         "FastMCP": (servers.fastmcp, tool_call("relay", relayed)),
     }

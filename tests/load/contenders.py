@@ -94,7 +94,7 @@ class Contenders:
             "kind": "source",
             "name": "backend",
             "type": "http",
-            "baseUrl": self.base_url(size),
+            "baseUrl": f"http://127.0.0.1:{self.backend_port}",
             "allowedIpRanges": ["127.0.0.1/32"],
         }
         tool = {
@@ -104,7 +104,7 @@ class Contenders:
             "source": "backend",
             "description": "Passes the call on.",
             "method": "POST",
-            "path": f"/{route}",
+            "path": f"/{size}/{route}",
             "headers": {"Content-Type": "application/json"},
             "requestBody": '{"codes": {{json .codes}}, "end": {{json .end}}}',
             "bodyParams": [

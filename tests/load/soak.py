@@ -90,7 +90,7 @@ def disturb(parts, instances, rounds, calm, faults):
             part.start()
             hold("recovering", calm)
         memory.append([instance.megabytes("VmRSS") for instance in instances])
-        # The first instance restarts in the first round and the second in the last, so each has a long life to show a leak.
+        # The second instance restarts only in the last round, so that it lives long enough to show a leak.
         for instance in instances[:1] * (number == 0) + instances[1:] * (number == rounds - 1):
             instance.popen.terminate()
             if instance.popen.wait(30) != 0:

@@ -56,9 +56,11 @@ class Callers:
         session = 0 if rng.random() < 0.02 else rng.randrange(self.sessions)
         tool, arguments, expected = self.choose(rng, session)
         body = tool_call(tool, arguments).encode()
-        head = f"POST /mcp HTTP/1.1\r\nHost: localhost\r\nAuthorization: Bearer GWS_{session}\r\nContent-Type: application/json\r\n"
+        head = "POST /mcp HTTP/1.1\r\nHost: localhost\r\nContent-Type: application/json\r\n"
         started = time.monotonic()
-        writer.write(f"{head}Content-Length: {len(body)}\r\n\r\n".encode() + body)
+        writer.write(
+            f"{head}Authorization: Bearer GWS_{session}\r\nContent-Length: {len(body)}\r\n\r\n".encode() + body
+        )
         (_, status, *_), _, reply = await asyncio.wait_for(read_message(reader), 30)
         result = reply.get("result", {})
         outcome = f"HTTP {status}" if status != "200" else result["_meta"].get("code", "ok")
