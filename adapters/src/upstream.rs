@@ -56,8 +56,10 @@ pub(crate) enum Connection {
 
 pub(crate) struct HttpReply {
     pub status: u16,
-    /// Without a byte-order mark. `Err` holds what can be read of a body that is not UTF-8.
-    pub body: Result<String, String>,
+    /// Without a byte-order mark.
+    pub text: String,
+    /// If not, the text is garbled, and good only for an error message.
+    pub is_utf8: bool,
 }
 
 impl Upstream {
@@ -158,12 +160,12 @@ async fn exchange(client: &Client, request: Request) -> Result<HttpReply, Transp
         }
         bytes.extend_from_slice(&chunk);
     }
-    let body = match simdutf8::basic::from_utf8(&bytes) {
+    let (text, is_utf8) = match simdutf8::basic::from_utf8(&bytes) {
         // PHP sends one mark for each included file that was saved with one.
-        Ok(text) => Ok(text.trim_start_matches('\u{feff}').to_owned()),
-        Err(_) => Err(String::from_utf8_lossy(&bytes).into_owned()),
+        Ok(text) => (text.trim_start_matches('\u{feff}').to_owned(), true),
+        Err(_) => (String::from_utf8_lossy(&bytes).into_owned(), false),
     };
-    Ok(HttpReply { status: response.status().as_u16(), body })
+    Ok(HttpReply { status: response.status().as_u16(), text, is_utf8 })
 }
 
 /// Keeps only the innermost cause: reqwest's own text holds the URL.

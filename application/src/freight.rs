@@ -30,6 +30,9 @@ pub(crate) const INSTRUCTIONS: &str = "货运工具使用规则：\n\
     3. 只有恰好一个选项匹配时，才传入它的筛选值；有多个匹配时，由用户选择。\n\
     4. 向用户说明筛选条件时使用中文名称，不要说出参数名或内部代码；件数、重量、体积、日期等业务数值不受此限。";
 
+/// ThinkPHP's code for one, whose message may hold SQL and paths.
+const UNCAUGHT_EXCEPTION: &str = "0";
+
 /// What fits the tools to one back end.
 #[derive(Debug, Clone)]
 pub struct FreightSettings {
@@ -124,8 +127,9 @@ impl Executed<'_> {
         self.envelope.data.as_ref().map_err(|error| {
             let mut failure = failure(error.clone());
             // The legacy view is the one place where the back end's own message passes.
-            if let (View::Legacy(_), FreightError::Business { msg, .. }) = (&self.tool.view, error)
+            if let (View::Legacy(_), FreightError::Business { code, meaning, msg }) = (&self.tool.view, error)
                 && !msg.is_empty()
+                && (code != UNCAUGHT_EXCEPTION || meaning.is_some())
             {
                 failure.message.push_str("\n货运系统提示：");
                 markdown::push_text(&mut failure.message, first_chars(msg, 200));

@@ -1,7 +1,7 @@
 //! The one path of every call:
 //! find the tool → quota → read arguments → authorise → call the back end → present → log.
 
-use std::{panic::AssertUnwindSafe, sync::Arc, time::Instant};
+use std::{panic::AssertUnwindSafe, pin::pin, sync::Arc, time::Instant};
 
 use futures_util::FutureExt;
 use opsgate_domain::{
@@ -56,7 +56,7 @@ impl Gateway {
     }
 
     /// The tools that the caller may use now: all of them, or a failure, but never a short list.
-    pub async fn list(&self, caller: &Caller) -> Result<Vec<&Definition>, Failure> {
+    pub async fn list(&self, caller: &Caller) -> Reply<Vec<&Definition>> {
         let (request_id, started) = (RequestId::new(caller.transport), Instant::now());
         let freight = async {
             match self.freight_of(caller) {
@@ -64,13 +64,14 @@ impl Gateway {
                 None => Ok(Vec::new()),
             }
         };
-        tokio::try_join!(self.plant.list(&self.catalogue.plant, caller), freight)
+        let outcome = tokio::try_join!(self.plant.list(&self.catalogue.plant, caller), freight)
             .map(|(plant, freight)| [plant, freight].concat())
-            .inspect_err(|failure| self.record(&request_id, caller, "tools/list", started, Err(failure)))
+            .inspect_err(|failure| self.record(&request_id, caller, "tools/list", started, Err(failure)));
+        Reply { request_id, outcome }
     }
 
     /// Makes a call for an agent. A read stops when `cancelled` completes; a write does not.
-    pub async fn call(&self, call: Call<'_>, cancelled: impl Future) -> Reply<Presented> {
+    pub async fn call(&self, call: Call<'_>, cancelled: impl Future) -> Reply<Answer<Presented>> {
         self.run(call, cancelled, |executed| match executed {
             Executed::Plant(executed) => executed.present(),
             Executed::Freight(executed) => executed.present(),
@@ -79,7 +80,7 @@ impl Gateway {
     }
 
     /// Makes a call and stops before the presenter, with the back end's own envelope.
-    pub async fn call_unpresented(&self, call: Call<'_>, cancelled: impl Future) -> Reply<String> {
+    pub async fn call_unpresented(&self, call: Call<'_>, cancelled: impl Future) -> Reply<Answer<String>> {
         self.run(call, cancelled, |executed| match executed {
             Executed::Plant(executed) => executed.envelope(),
             Executed::Freight(executed) => executed.envelope(),
@@ -88,7 +89,7 @@ impl Gateway {
     }
 
     /// Makes a call and, for a freight tool, reports the key names of the reply.
-    pub async fn inspect(&self, call: Call<'_>) -> Reply<Option<FieldReport>> {
+    pub async fn inspect(&self, call: Call<'_>) -> Reply<Answer<Option<FieldReport>>> {
         self.run(call, std::future::pending::<()>(), |executed| match executed {
             Executed::Plant(executed) => executed.present().map(|_| None),
             Executed::Freight(executed) => executed.field_report().map(Some),
@@ -101,20 +102,20 @@ impl Gateway {
         call: Call<'_>,
         cancelled: impl Future,
         finish: fn(Executed<'_>) -> Result<T, Failure>,
-    ) -> Reply<T> {
+    ) -> Reply<Answer<T>> {
         let caller = call.caller;
         let (request_id, started) = (RequestId::new(caller.transport), Instant::now());
         let entry = self.catalogue.find(call.tool);
         let outcome = match entry.and_then(|entry| self.reachable(entry, caller).zip(Some(entry))) {
             Some((tool, entry)) => {
                 let work = async {
-                    self.quotas.admit(caller, entry, &request_id).await?;
+                    self.quotas.admit(&call, entry, &request_id).await?;
                     match self.execute(tool, call, &request_id).await? {
                         Answer::Done(executed) => finish(executed).map(Answer::Done),
                         Answer::Ask(question) => Ok(Answer::Ask(question)),
                     }
                 };
-                supervise(entry, work, cancelled).await
+                supervise(entry, pin!(work), cancelled).await
             }
             None => Err(unknown_tool(call.tool)),
         };

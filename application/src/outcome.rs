@@ -7,7 +7,7 @@ use crate::Failure;
 #[derive(Debug)]
 pub struct Reply<T> {
     pub request_id: RequestId,
-    pub outcome: Result<Answer<T>, Failure>,
+    pub outcome: Result<T, Failure>,
 }
 
 #[derive(Debug)]

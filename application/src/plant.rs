@@ -1,7 +1,9 @@
 //! The plant connector: results stay as the platform sent them.
 
 mod confirmation;
+mod delivery;
 mod directory;
+mod login_pause;
 mod logins;
 mod result;
 pub(crate) mod tools;
@@ -137,7 +139,7 @@ impl Plant {
         let mut lease = self.logins.token(context, project).await?;
         let mut renewal = Some(Renewal::SharedOrLogin);
         loop {
-            match (self.ports.api.read(context, project, &lease.token, query).await, renewal) {
+            match (self.ports.api.read(context, project, lease.token(), query).await, renewal) {
                 (Err(error), Some(way)) if error.is_token_expired() => {
                     lease = self.logins.renew(context, project, &lease, way).await?;
                     // Another process's token may be just as stale; a login of our own is the last word.

@@ -10,6 +10,7 @@ mod serve;
 pub(crate) mod session;
 pub(crate) mod tools;
 mod tour;
+mod values;
 
 use std::io::{self, Write};
 
@@ -29,7 +30,8 @@ use crate::{
 pub(crate) async fn run(Cli { config, demo, command }: Cli) -> Result<(), Error> {
     let file = ConfigFile::locate(config)?;
     let start = || start(&file, demo);
-    let start_logging = async || start().await.inspect(|app| logging::start(&app.config.log));
+    let mut log = None;
+    let mut start_logging = async || start().await.inspect(|app| log = Some(logging::start(&app.config.log)));
     match command {
         Command::Demo => tour::run(&self::start(&file, true).await?).await,
         Command::Init => init::run(&file, demo),

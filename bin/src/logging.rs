@@ -1,16 +1,20 @@
 //! The log on standard error.
 
+mod writer;
+
 use std::io::{self, IsTerminal};
 
 use tracing_subscriber::{filter::Targets, fmt, prelude::*};
+pub(crate) use writer::Flusher;
 
 use crate::config::{Log, LogFormat};
 
-pub(crate) fn start(log: &Log) {
+/// The lines so far are written out when the result is dropped.
+pub(crate) fn start(log: &Log) -> Flusher {
     // Libraries stay silent at every level: rmcp, hyper and sqlx log payloads, headers and values.
     let ours = Targets::new().with_target("opsgate", log.level);
-    // The fall-back for a failed write is `eprintln!`, which panics when standard error is closed.
-    let layer = fmt::layer().with_writer(io::stderr).with_target(false).log_internal_errors(false);
+    let (queue, flusher) = writer::start();
+    let layer = fmt::layer().with_writer(queue).with_target(false);
     let is_text = match log.format {
         LogFormat::Auto => io::stderr().is_terminal(),
         LogFormat::Text => true,
@@ -27,4 +31,5 @@ pub(crate) fn start(log: &Log) {
     std::panic::set_hook(Box::new(|panic| {
         tracing::error!(location = panic.location().map(ToString::to_string), "panic")
     }));
+    flusher
 }

@@ -12,6 +12,9 @@ pub const MAX_REPLY_BYTES: usize = 16 * 1024 * 1024;
 /// How many requests may wait for a connector's `max_in_flight`.
 pub const MAX_WAITING: usize = 1024;
 
+/// How URLs and `Host` headers spell this machine.
+pub const LOOPBACK_HOSTS: [&str; 3] = ["127.0.0.1", "localhost", "[::1]"];
+
 /// Goes with every request of one call.
 #[derive(Debug, Clone)]
 pub struct CallContext {

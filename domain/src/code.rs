@@ -1,7 +1,7 @@
 //! The one table of outcome codes, their messages and their retry advice.
 
 macro_rules! error_codes {
-    ($($name:ident = $code:literal, $retryable:literal, $chinese:literal;)+) => {
+    ($($name:ident = $code:literal, $retryable:literal $(, $chinese:literal)?;)+) => {
         /// Why a call failed, as a client, the log and the metrics name it.
         #[derive(Debug, Clone, Copy, PartialEq, Eq)]
         pub enum ErrorCode { $($name),+ }
@@ -10,7 +10,7 @@ macro_rules! error_codes {
             pub const ALL: &[Self] = &[$(Self::$name),+];
 
             fn row(self) -> (&'static str, bool, &'static str) {
-                match self { $(Self::$name => ($code, $retryable, $chinese)),+ }
+                match self { $(Self::$name => ($code, $retryable, concat!($($chinese)?))),+ }
             }
         }
     };
@@ -27,13 +27,13 @@ error_codes! {
     Unavailable = "MCP_5001", true, "服务暂时无法连接或繁忙，请稍后再试。";
     TimedOut = "MCP_5002", true, "货运系统响应超时，请稍后再试，或缩小查询范围。";
     Other = "MCP_9001", false, "系统出现异常，请把请求编号告知管理员，不要改用其他工具尝试。";
-    UnknownTool = "UNKNOWN_TOOL", false, "没有这个工具。";
-    BadArguments = "BAD_ARGUMENTS", false, "参数有误。";
+    UnknownTool = "UNKNOWN_TOOL", false;
+    BadArguments = "BAD_ARGUMENTS", false;
     Cancelled = "CANCELLED", true, "调用已取消。";
-    WriteRefused = "WRITE_REFUSED", false, "网关拒绝了写入，未发送任何内容。";
-    WriteNotSent = "WRITE_NOT_SENT", true, "写入未能发出。";
-    WriteRejected = "WRITE_REJECTED", false, "平台拒绝了写入，部分点位可能已生效。";
-    WriteUnknown = "WRITE_UNKNOWN", false, "写入结果未知，请先检查设备。";
+    WriteRefused = "WRITE_REFUSED", false;
+    WriteNotSent = "WRITE_NOT_SENT", true;
+    WriteRejected = "WRITE_REJECTED", false;
+    WriteUnknown = "WRITE_UNKNOWN", false;
 }
 
 impl ErrorCode {
@@ -45,7 +45,7 @@ impl ErrorCode {
         self.row().1
     }
 
-    /// The fixed sentence that freight staff read.
+    /// The fixed sentence that freight staff read; empty for a code that they never meet.
     pub fn chinese_message(self) -> &'static str {
         self.row().2
     }

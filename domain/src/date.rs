@@ -15,7 +15,7 @@ pub enum DateError {
 
 /// Reads a date as staff type it.
 pub fn typed_date(text: &str) -> Result<Date, DateError> {
-    let text = as_typed_in_ascii(text);
+    let text = as_typed_in_ascii(text, char::is_ascii);
     let leading_digits = text.bytes().take_while(u8::is_ascii_digit).count();
     let text =
         text.replace(" 年", "年").replace("年 ", "年").replace(" 月", "月").replace("月 ", "月").replace(" 日", "日");

@@ -4,6 +4,8 @@ use memchr::memmem;
 use secrecy::{ExposeSecret, SecretString};
 use serde::Deserialize;
 
+use crate::text::unicode_escaped;
+
 /// What stands where a secret stood.
 pub const REDACTED: &str = "[redacted]";
 
@@ -60,9 +62,9 @@ fn remove(text: String, secret: &str) -> String {
     while let Some((before, after)) = rest.split_once(secret) {
         kept.push_str(before);
         // The letters of an escape, as in `\u7801` or `%3D`, are no word.
-let follows_escape = kept.chars().rev().take(6).any(|character| matches!(character, '\\' | '%'));
-let in_word = (kept.ends_with(is_word) && !follows_escape) || after.starts_with(is_word);
-let by_chance = secret.len() < DISTINCT_LENGTH && in_word;
+        let follows_escape = kept.chars().rev().take(6).any(|character| matches!(character, '\\' | '%'));
+        let in_word = (kept.ends_with(is_word) && !follows_escape) || after.starts_with(is_word);
+        let by_chance = secret.len() < DISTINCT_LENGTH && in_word;
         kept.push_str(if by_chance { secret } else { REDACTED });
         rest = after;
     }
@@ -80,15 +82,4 @@ fn escaped_spellings(secret: &str) -> Vec<String> {
     let html = secret.replace('&', "&amp;").replace('<', "&lt;").replace('>', "&gt;").replace('"', "&quot;");
     let url = url::form_urlencoded::byte_serialize(secret.as_bytes()).collect();
     vec![url, html, php, python, go, json]
-}
-
-fn unicode_escaped(text: &str, is_escaped: fn(char) -> bool) -> String {
-    let spell = |character: char| {
-        if is_escaped(character) {
-            character.encode_utf16(&mut [0; 2]).iter().map(|unit| format!("\\u{unit:04x}")).collect()
-        } else {
-            character.to_string()
-        }
-    };
-    text.chars().map(spell).collect()
 }

@@ -7,11 +7,14 @@ pub const MAX_TEXT_CHARS: usize = 256;
 /// The longest list argument.
 pub const MAX_LIST_ITEMS: usize = 500;
 
-/// Whether a character takes no room, yet hides or reorders what a reader sees.
-pub fn is_invisible(character: char) -> bool {
+/// Whether a character takes no room, yet hides or reorders what a reader sees: Unicode's
+/// default-ignorable code points, and its line and paragraph separators.
+fn is_invisible(character: char) -> bool {
     matches!(character,
-        '\u{ad}' | '\u{34f}' | '\u{61c}' | '\u{180e}' | '\u{200b}'..='\u{200f}'
-        | '\u{2028}'..='\u{202e}' | '\u{2060}'..='\u{206f}' | '\u{fe00}'..='\u{fe0f}' | '\u{feff}')
+        '\u{ad}' | '\u{34f}' | '\u{61c}' | '\u{115f}' | '\u{1160}' | '\u{17b4}' | '\u{17b5}' | '\u{180b}'..='\u{180f}'
+        | '\u{200b}'..='\u{200f}' | '\u{2028}'..='\u{202e}' | '\u{2060}'..='\u{206f}' | '\u{3164}'
+        | '\u{fe00}'..='\u{fe0f}' | '\u{feff}' | '\u{ffa0}' | '\u{fff0}'..='\u{fff8}' | '\u{1bca0}'..='\u{1bca3}'
+        | '\u{1d173}'..='\u{1d17a}' | '\u{e0000}'..='\u{e0fff}')
 }
 
 /// Whether a character does something other than show itself.
@@ -24,11 +27,12 @@ pub fn trimmed(text: &str) -> &str {
     text.trim_matches(|character: char| character.is_whitespace() || is_unprintable(character))
 }
 
-/// Drops invisible characters, turns full-width forms and odd spaces into ASCII, and trims.
-pub fn as_typed_in_ascii(text: &str) -> String {
+/// Drops invisible characters and trims. Odd spaces become plain ones, and full-width forms become
+/// ASCII where `narrows` accepts the result.
+pub fn as_typed_in_ascii(text: &str, narrows: fn(&char) -> bool) -> String {
     const FULL_WIDTH_OFFSET: u32 = '！' as u32 - '!' as u32;
     let narrow = |character: char| match character {
-        '！'..='～' => char::from_u32(u32::from(character) - FULL_WIDTH_OFFSET),
+        '！'..='～' => char::from_u32(u32::from(character) - FULL_WIDTH_OFFSET).filter(narrows).or(Some(character)),
         _ if character.is_whitespace() => Some(' '),
         _ if is_unprintable(character) => None,
         _ => Some(character),
@@ -38,18 +42,19 @@ pub fn as_typed_in_ascii(text: &str) -> String {
 
 /// Spells unprintable characters as JSON does (`\u001b`), so that the text stays on one line.
 pub fn printable(text: &str) -> Cow<'_, str> {
-    if !text.contains(is_unprintable) {
-        return Cow::Borrowed(text);
-    }
-    let mut shown = String::with_capacity(text.len());
+    if text.contains(is_unprintable) { unicode_escaped(text, is_unprintable).into() } else { text.into() }
+}
+
+pub(crate) fn unicode_escaped(text: &str, is_escaped: fn(char) -> bool) -> String {
+    let mut spelt = String::with_capacity(text.len());
     for character in text.chars() {
-        if is_unprintable(character) {
-            shown.push_str(&format!("\\u{:04x}", u32::from(character)));
+        if is_escaped(character) {
+            spelt.extend(character.encode_utf16(&mut [0; 2]).iter().map(|unit| format!("\\u{unit:04x}")));
         } else {
-            shown.push(character);
+            spelt.push(character);
         }
     }
-    Cow::Owned(shown)
+    spelt
 }
 
 /// The first `count` characters.

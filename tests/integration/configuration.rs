@@ -56,11 +56,14 @@ async fn a_bad_setting_stops_the_start_and_is_named_without_its_value() {
         (&rule("{ id = 'A', min = 2, max = 1 }"), "min is greater than max"),
         (&rule("{ id = 'A', min = 1, max = inf }"), "plain decimal"),
         (&rule("{ id = 'A', values = [] }"), "values must not be empty"),
+        (&rule("{ id = 'A', values = [1, 1.0] }"), "values must be in quotes"),
         (&rule("{ id = '', any_value = true }"), "id is empty"),
     ] {
         assert_lacks(&Home::new(settings).run(&["tools"]).await.failed(2, words).err, &["planted"]);
     }
     Home::new("").with("OPSGATE_PLANT__TIMEOT", "1s").run(&["tools"]).await.failed(2, "plant.timeot");
+    Home::new("").with("OPSGATE_REDIS_URL", "redis://h").run(&["tools"]).await.failed(2, "redis_url");
+    Home::new("").with("OPSGATE_SERVICE_HOST", "h").run(&["tools"]).await.succeeded();
 }
 
 #[tokio::test]

@@ -73,7 +73,7 @@ async fn each_plant_fault_gets_its_cause_and_its_mend() {
     }
     home.configure(&policy_for(&base_url, "gateway"));
     std::fs::remove_file(home.path("data/audit.jsonl")).unwrap();
-std::fs::create_dir(home.path("data/audit.jsonl")).unwrap();
+    std::fs::create_dir(home.path("data/audit.jsonl")).unwrap();
     diagnoses(&home, &[], "so no write is sent", "data_dir").await;
 
     home.configure("");

@@ -74,13 +74,19 @@ async fn phps_ordinary_output_reads_correctly_and_anything_else_fails_closed() {
         (&table.content()["rows"], &table.content()["pagination"]),
         (&json!([["甲"], [-12], [false]]), &json!({"page": 2, "limit": 3, "total": 7, "has_more": true}))
     );
-    for empty in [r#""data":[],"meta":[]"#, r#""data":{"records":{},"summary":[]},"meta":null"#] {
+    for empty in [
+        r#""data":[],"meta":[]"#,
+        r#""data":[],"meta":{"total":""}"#,
+        r#""data":{"records":{},"summary":[]},"meta":null"#,
+    ] {
         backend.say(envelope(empty));
         assert_eq!(
             gateway.call("query_outbound_detail", &json!({"outbound_number": "P"})).await.content()["details"]["rows"],
             json!([])
         );
     }
+    backend.say(Say::freight(json!({"records": vec![json!({"order_no": 1}); 130_000]})));
+    gateway.call(TRACK, &track()).await.assert_failed("MCP_2003", "数据量过大");
     let deep = format!(r#""data":[],"x":{}{}"#, "[".repeat(99_999), "]".repeat(99_999));
     for (tool, rest) in [
         (TRACK, r#""data":null"#),

@@ -92,7 +92,7 @@ async fn only_a_live_session_gets_in_and_it_inherits_nothing() {
         let message = response.json::<Value>().await.unwrap()["error"]["message"].to_string();
         assert!(message.contains("重新获取会话") && message.contains("Get a new one"));
     }
-    assert_holds(&server.process.log(), "unreadable session record");
+    server.process.wait_for("unreadable session record").await;
 }
 
 #[tokio::test]
@@ -132,7 +132,7 @@ async fn hosts_origins_methods_and_accept_headers_are_handled_as_documented() {
         {
             assert_eq!(ping("/mcp").header(header, value).send().await.unwrap().status(), status, "{header}: {value}");
         }
-        assert_holds(&server.process.log(), &format!("Host not accepted: {}", cases[1].1));
+        server.process.wait_for(&format!("Host not accepted: {}", cases[1].1)).await;
         assert_eq!(ping("/mcp/").send().await.unwrap().status(), 200);
         assert_eq!(
             join_all(["/mcp", "/healthz", "/readyz", "/metrics"].map(|path| server.get(path))).await,
@@ -189,6 +189,7 @@ async fn no_log_holds_a_secret_and_the_metrics_count_a_known_run() {
             .header("x-request-id", "planted-id");
         post.send().await.unwrap();
     }
+    server.process.wait_for("unknown session").await;
     let (log, metrics) = (server.process.log(), server.metrics().await);
     assert_lacks(&(log.clone() + &metrics), &["planted", &session]);
     let line: Value = serde_json::from_str(log.lines().nth(1).unwrap()).unwrap();

@@ -54,7 +54,7 @@ async fn a_freight_call_makes_two_redis_round_trips_and_two_requests() {
     let (home, [server, _]) = two_instances(&redis, &freight_at(&backend.url)).await;
     let session = home.session("E1", &[], "t1").await;
     server.call(&session, TRACK, &track()).await.content();
-    let mut monitor = Process::start(Command::new("redis-cli").env("REDISCLI_AUTH", REDIS_PASSWORD).args([
+    let monitor = Process::start(Command::new("redis-cli").env("REDISCLI_AUTH", REDIS_PASSWORD).args([
         "-p",
         &redis.port.to_string(),
         "monitor",

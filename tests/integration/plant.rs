@@ -114,10 +114,17 @@ async fn a_login_that_fails_gives_no_token_away_and_a_refused_one_is_not_tried_a
     let home = Home::with_plant(&platform.url, "").await;
     let mut gateway = home.stdio(OLD).await;
     for (say, words) in [
-        (Say::json(json!({"errcode": 0, "data": {"token": "planted"}})), "no usable token"),
-        (Say::json(json!({"access_token": "planted"})), "it has no errcode"),
+        (Say::json(json!({"errcode": 0, "data": {"token": "planted"}})), "lacks errcode 0 or a usable token"),
+        (Say::text(500, r#"{"data": {"access_token": "planted"}}"#), "HTTP 500"),
+        (Say::json(json!({"access_token": "planted"})), "lacks errcode 0"),
         (Say::text(200, "<html>Welcome"), "<html>Welcome"),
-        (Say::json(json!({"errcode": 1, "msg": format!("{PASSWORD} is wrong"), "token": "planted"})), "rest for 10 s"),
+        (
+            Say::text(
+                500,
+                &json!({"errcode": "1", "msg": format!("{PASSWORD} is wrong"), "token": "planted"}).to_string(),
+            ),
+            "rest for 10 s",
+        ),
         (Say::json(json!({"errcode": 0, "token": "fine"})), "errcode 1: [redacted] is wrong"),
     ] {
         platform.script(move |_| say.clone());
@@ -125,7 +132,8 @@ async fn a_login_that_fails_gives_no_token_away_and_a_refused_one_is_not_tried_a
         assert_holds(reply.text(), words);
         assert_lacks(reply.text(), &["planted", PASSWORD]);
     }
-    assert_eq!(platform.asked("").len(), 4);
+    home.call(SEARCH, &search()).await.failed(1, "has just refused the login");
+    assert_eq!(platform.asked("").len(), 5);
     gateway.finish().await;
 }
 

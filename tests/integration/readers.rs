@@ -64,6 +64,7 @@ fn a_session_record_reads_as_php_writes_it_and_grants_nothing_by_accident() {
         json!({"projects": true}),
         json!({"expires_at": "2026-01-05"}),
         json!({"expires_at": "NaN"}),
+        json!({"expires_at": ""}),
         json!({"expires_at": 1_798_761_600_000_u64}),
     ] {
         assert!(read(unreadable.clone()).is_err(), "{unreadable}");

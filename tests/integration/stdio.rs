@@ -1,4 +1,5 @@
 use serde_json::json;
+use tokio::io::{AsyncBufReadExt, AsyncWriteExt, BufReader};
 
 use crate::harness::*;
 
@@ -61,6 +62,32 @@ async fn a_slow_call_is_answered_after_the_end_of_input() {
     drop(gateway.child.stdin.take());
     gateway.receive().await.content();
     gateway.finish().await;
+}
+
+#[tokio::test]
+async fn a_log_that_nobody_reads_loses_lines_but_stalls_no_call() {
+    let (home, (mut log, writer)) = (Home::new(""), std::io::pipe().unwrap());
+    let mut command = tokio::process::Command::from(home.command(&["stdio"]));
+    let piped = std::process::Stdio::piped;
+    let mut gateway = command.stdin(piped()).stdout(piped()).stderr(writer).kill_on_drop(true).spawn().unwrap();
+    drop(command);
+    let (mut input, mut replies) =
+        (gateway.stdin.take().unwrap(), BufReader::new(gateway.stdout.take().unwrap()).lines());
+    for id in 0..20_000 {
+        input
+            .write_all(format!("{}\n", request(NEW, id, "tools/call", json!({"name": "none"}))).as_bytes())
+            .await
+            .unwrap();
+        tokio::time::timeout(std::time::Duration::from_secs(60), replies.next_line())
+            .await
+            .expect("it stalls")
+            .unwrap()
+            .unwrap();
+    }
+    let mut lines = std::io::BufRead::lines(std::io::BufReader::new(&mut log));
+    assert!(lines.any(|line| line.unwrap().contains("log lines were lost")));
+    drop((input, log));
+    assert!(gateway.wait().await.unwrap().success());
 }
 
 #[tokio::test]

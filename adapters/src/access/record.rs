@@ -21,7 +21,12 @@ pub fn read_session(record: &[u8]) -> Result<Session, UnreadableSession> {
         // Nothing but `true` itself grants a write.
         write: fields.get("write") == Some(&Value::Bool(true)),
     };
-    Ok(Session { grants, expires_at: field(&mut fields, "expires_at", time)? })
+    // A blank expiry is a mistake, and must not make a session that never ends.
+    let expiry = fields.remove("expires_at").filter(|value| !value.is_null());
+    Ok(Session {
+        grants,
+        expires_at: expiry.map(|value| time(value).ok_or(UnreadableSession("expires_at"))).transpose()?,
+    })
 }
 
 pub(super) fn write_session(Session { grants, expires_at }: &Session) -> String {

@@ -51,10 +51,10 @@ impl FreightClient {
         let mut headers = secret_header(name.clone(), &[scheme, token.expose()].concat());
         // Without it, ThinkPHP answers errors with an HTML page.
         headers.insert("x-requested-with", HeaderValue::from_static("XMLHttpRequest"));
-        let HttpReply { status, body } =
+        let HttpReply { status, text, is_utf8 } =
             self.upstream.post(context, self.base_url.join(route), headers, body, Connection::Pooled).await?;
         // A body that is not UTF-8 is not JSON either.
-        Ok((status, redact(body.unwrap_or_default(), token.expose())))
+        Ok((status, if is_utf8 { redact(text, token.expose()) } else { String::new() }))
     }
 }
 

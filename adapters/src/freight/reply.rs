@@ -2,7 +2,7 @@
 
 use opsgate_domain::{
     code::ErrorCode,
-    freight::{Column, Envelope, FreightData, FreightError, OptionGroup, Record, Scalar, Shape},
+    freight::{Column, Envelope, FreightData, FreightError, MAX_REPLY_VALUES, OptionGroup, Record, Scalar, Shape},
 };
 
 use super::{
@@ -28,6 +28,12 @@ pub(super) fn read_enabled_tools(wire: &Wire, status: u16, text: &str) -> Read<V
 
 /// The outer error says that this is no well-formed 2xx envelope, the inner that it reports a failure.
 fn open(wire: &Wire, status: u16, text: &str) -> Read<Read<Node>> {
+    // Each value follows one of these three, and counting them costs no memory.
+    if text.len() > MAX_REPLY_VALUES
+        && memchr::memchr3_iter(b',', b'[', b'{', text.as_bytes()).nth(MAX_REPLY_VALUES).is_some()
+    {
+        return Err(FreightError::TooManyValues);
+    }
     let mut root = serde_json::from_str::<Node>(text).ok();
     let code = root.as_mut().and_then(|root| root.text_at(&wire.layout.code.0));
     let meaning =
@@ -76,6 +82,7 @@ fn required(root: &mut Node, part: &str, pointer: &Pointer) -> Read<Node> {
 fn optional(root: &mut Node, pointer: &Pointer) -> Option<Node> {
     match root.find(&pointer.0) {
         Found::Node(Node::Scalar(Scalar::Null)) | Found::Empty | Found::Nothing => None,
+        Found::Node(Node::Scalar(Scalar::Text(text))) if text.is_empty() => None,
         Found::Node(node) => Some(node.take()),
     }
 }

@@ -34,11 +34,14 @@ impl ServerHandler for Handler {
         _: Option<PaginatedRequestParams>,
         context: RequestContext<RoleServer>,
     ) -> Result<ListToolsResult, ErrorData> {
-        match self.0.list(&scope(&context)?.caller).await {
+        // Boxed here and below: rmcp moves a request's future many times, and it is as large as the largest.
+        let Reply { request_id, outcome } = Box::pin(self.0.list(&scope(&context)?.caller)).await;
+        match outcome {
             Ok(definitions) => Ok(ListToolsResult::with_all_items(definitions.into_iter().map(tool_of).collect())),
-            Err(failure) => {
-                Err(ErrorData::internal_error(failure.message.clone(), Some(failure_meta(&failure).into())))
-            }
+            Err(failure) => Err(ErrorData::internal_error(
+                failure.message.clone(),
+                Some(meta(&request_id, failure_meta(&failure)).0.into()),
+            )),
         }
     }
 
@@ -57,7 +60,7 @@ impl ServerHandler for Handler {
         };
         // An old revision is asked within this request, which then needs the call a second time.
         let again = elicitation::asks_inline(&context, &scope.channel).then(|| call.clone());
-        let mut reply = self.0.call(call, context.ct.cancelled()).await;
+        let mut reply = Box::pin(self.0.call(call, context.ct.cancelled())).await;
         if let (Ok(Answer::Ask(question)), Some(again), Channel::Stdio { input_ended }) =
             (&reply.outcome, again, &scope.channel)
         {
@@ -89,7 +92,10 @@ fn scope(context: &RequestContext<RoleServer>) -> Result<&Arc<Scope>, ErrorData>
         .ok_or_else(|| ErrorData::internal_error("no caller was established", None))
 }
 
-fn respond(Reply { request_id, outcome }: Reply<Presented>, channel: &Channel) -> Result<CallToolResponse, ErrorData> {
+fn respond(
+    Reply { request_id, outcome }: Reply<Answer<Presented>>,
+    channel: &Channel,
+) -> Result<CallToolResponse, ErrorData> {
     match outcome {
         Ok(Answer::Done(Presented { text, structured })) => {
             let mut result = CallToolResult::success(vec![ContentBlock::text(text)]);

@@ -75,12 +75,13 @@ impl AuditLog for AuditFile {
 
 fn append(path: &Path, entry: &AuditEntry) -> io::Result<()> {
     let mut file = private_file::open(path)?;
-    file.lock()?;
+
     let is_new = file.metadata()?.len() == 0;
     // A full disk or a power cut may have left half a line, which must not swallow this one.
     let mut line = if is_new || last_byte(&mut file)? == b'\n' { Vec::new() } else { vec![b'\n'] };
     serde_json::to_writer(&mut line, entry)?;
     line.push(b'\n');
+    // One appending write, so the lines of several processes do not mix.
     file.write_all(&line)?;
     file.sync_data()?;
     #[cfg(unix)]

@@ -26,25 +26,31 @@ pub struct PlantClient {
     pub expired_token_codes: Vec<i64>,
 }
 
-/// One request, and the secrets that its reply must not give away.
-struct Exchange<'a> {
-    client: &'a PlantClient,
+/// A reply, from which the request's token is removed already.
+struct Answer<'a> {
     project: &'a Project,
     route: &'static str,
-    token: Option<&'a Token>,
+    status: u16,
+    text: String,
+    head: Head,
 }
 
 #[async_trait]
 impl PlantAuth for PlantClient {
     async fn login(&self, context: &CallContext, project: &Project) -> Result<Token, PlantError> {
-        let exchange = Exchange { client: self, project, route: LOGIN, token: None };
         let body = json!({"username": project.username, "password": project.password.expose_secret()});
-        let (_, head) = exchange.send(context, &body).await.map_err(|error| PlantError { envelope: None, ..error })?;
-        // Not quoted: the token may well be there under another name.
-        let excerpt = "errcode is 0, but there is no usable token".to_owned();
-        head.token
-            .and_then(|token| token.try_into().ok())
-            .ok_or_else(|| exchange.error(PlantErrorKind::Unexpected { status: 200, excerpt }))
+        let answer = self.post(context, project, LOGIN, None, &body).await?;
+        let token = answer.head.token.clone().and_then(|token| Token::try_from(token).ok());
+        let is_json = answer.text.trim_start().starts_with(['{', '[', '"']);
+        match (answer.is_2xx(), answer.head.errcode, token) {
+            (true, Some(0.0), Some(token)) => Ok(token),
+            // Under any status: a refusal must be known as one, or the account is soon locked.
+            (_, Some(code), _) if code != 0.0 => Err(PlantError { envelope: None, ..self.errcode(answer, code) }),
+            // These are not quoted, as they may well hold a token under another name.
+            (true, ..) if is_json => Err(answer.unexpected("it lacks errcode 0 or a usable token")),
+            _ if is_json && answer.text.to_lowercase().contains("token") => Err(answer.unexpected("")),
+            _ => Err(answer.quoted()),
+        }
     }
 }
 
@@ -62,8 +68,12 @@ impl PlantApi for PlantClient {
             PlantQuery::Strategies { .. } => STRATEGIES,
             PlantQuery::OnlineStatus { .. } => ONLINE_STATUS,
         };
-        let (text, head) = Exchange { client: self, project, route, token: Some(token) }.send(context, query).await?;
-        Ok(PlantReply { text, page: head.page() })
+        let answer = self.post(context, project, route, Some(token), query).await?;
+        match (answer.is_2xx(), answer.head.errcode) {
+            (true, Some(0.0)) => Ok(PlantReply { page: answer.head.page(), text: answer.text }),
+            (true, Some(code)) => Err(self.errcode(answer, code)),
+            _ => Err(answer.quoted()),
+        }
     }
 
     async fn write(
@@ -74,66 +84,71 @@ impl PlantApi for PlantClient {
         batch: &ApprovedBatch,
     ) -> Result<PlantReply, PlantError> {
         let batch: &Batch = batch;
-        let (text, _) =
-            Exchange { client: self, project, route: WRITE, token: Some(token) }.send(context, batch).await?;
-        Ok(PlantReply { text, page: None })
+        let answer = self.post(context, project, WRITE, Some(token), batch).await?;
+        match (answer.is_2xx(), answer.head.state, answer.head.errcode) {
+            (true, Some(0.0), None | Some(0.0)) => Ok(PlantReply { text: answer.text, page: None }),
+            (true, Some(state), _) if state != 0.0 => {
+                Err(answer.code("state", state, answer.head.state_info.as_deref(), false))
+            }
+            (true, _, Some(code)) if code != 0.0 => Err(self.errcode(answer, code)),
+            _ => Err(answer.quoted()),
+        }
     }
 }
 
-impl Exchange<'_> {
-    async fn send(&self, context: &CallContext, body: &(impl Serialize + Sync)) -> Result<(String, Head), PlantError> {
-        let headers = self.token.map_or_else(HeaderMap::new, |token| secret_header(AUTHORIZATION, token.expose()));
-        let connection = if self.route == WRITE { Connection::Fresh } else { Connection::Pooled };
-        let sent =
-            self.client.upstream.post(context, self.project.base_url.join(self.route), headers, body, connection).await;
-        self.judge(sent.map_err(|error| self.error(PlantErrorKind::Transport(error)))?)
+impl PlantClient {
+    async fn post<'a>(
+        &self,
+        context: &CallContext,
+        project: &'a Project,
+        route: &'static str,
+        token: Option<&Token>,
+        body: &(impl Serialize + Sync),
+    ) -> Result<Answer<'a>, PlantError> {
+        let headers = token.map_or_else(HeaderMap::new, |token| secret_header(AUTHORIZATION, token.expose()));
+        let connection = if route == WRITE { Connection::Fresh } else { Connection::Pooled };
+        let sent = self.upstream.post(context, project.base_url.join(route), headers, body, connection).await;
+        let HttpReply { status, text, is_utf8 } =
+            sent.map_err(|error| PlantError { route, kind: PlantErrorKind::Transport(error), envelope: None })?;
+        let text = redact(text, token.map_or("", Token::expose));
+        let head = Head::read(&text).filter(|_| is_utf8).unwrap_or_default();
+        Ok(Answer { project, route, status, text, head })
     }
 
-    fn judge(&self, HttpReply { status, body }: HttpReply) -> Result<(String, Head), PlantError> {
-        let is_text = body.is_ok();
-        let (Ok(text) | Err(text)) = body;
-        let text = redact(text, self.token.map_or("", Token::expose));
-        let head = Head::read(&text).unwrap_or_default();
-        let clean = |text: String| {
-            redact(redact(text, self.project.password.expose_secret()), head.token.as_deref().unwrap_or(""))
-        };
-        let code = |field, code: Option<f64>, message: &Option<String>| {
-            code.filter(|code| *code != 0.0).map(|code| (field, code, message.clone()))
-        };
-        let (own_code, refusal) = if self.route == WRITE {
-            (
-                head.state,
-                code("state", head.state, &head.state_info).or_else(|| code("errcode", head.errcode, &head.msg)),
-            )
-        } else {
-            (head.errcode, code("errcode", head.errcode, &head.msg))
-        };
-        match (is_text && (200..300).contains(&status), refusal, own_code) {
-            (true, None, Some(_)) => Ok((text, head)),
-            (true, Some((field, code, message)), _) => {
-                let message = first_chars(&clean(message.unwrap_or_default()), EXCERPT_CHARS).to_owned();
-                let token_expired =
-                    field == "errcode" && self.client.expired_token_codes.iter().any(|expired| *expired as f64 == code);
-                Err(PlantError {
-                    envelope: Some(clean(text)),
-                    ..self.error(PlantErrorKind::Code { field, code, message, token_expired })
-                })
-            }
-            _ => {
-                // A login's 2xx reply may hold a token under any name.
-                let is_quotable =
-                    self.route != LOGIN || status >= 300 || !text.trim_start().starts_with(['{', '[', '"']);
-                let excerpt = if is_quotable {
-                    first_chars(&clean(text), EXCERPT_CHARS).to_owned()
-                } else {
-                    "it has no errcode".to_owned()
-                };
-                Err(self.error(PlantErrorKind::Unexpected { status, excerpt }))
-            }
-        }
+    fn errcode(&self, answer: Answer<'_>, code: f64) -> PlantError {
+        let token_expired = self.expired_token_codes.iter().any(|expired| *expired as f64 == code);
+        answer.code("errcode", code, answer.head.msg.as_deref(), token_expired)
+    }
+}
+
+impl Answer<'_> {
+    fn is_2xx(&self) -> bool {
+        (200..300).contains(&self.status)
     }
 
-    fn error(&self, kind: PlantErrorKind) -> PlantError {
+    fn code(&self, field: &'static str, code: f64, message: Option<&str>, token_expired: bool) -> PlantError {
+        let kind =
+            PlantErrorKind::Code { field, code, message: self.excerpt(message.unwrap_or_default()), token_expired };
+        PlantError { route: self.route, kind, envelope: Some(self.without_secrets(&self.text)) }
+    }
+
+    fn quoted(&self) -> PlantError {
+        self.unexpected(&self.text)
+    }
+
+    fn unexpected(&self, words: &str) -> PlantError {
+        let kind = PlantErrorKind::Unexpected { status: self.status, excerpt: self.excerpt(words) };
         PlantError { route: self.route, kind, envelope: None }
+    }
+
+    /// Cut last, so that no half of a secret is left.
+    fn excerpt(&self, text: &str) -> String {
+        first_chars(&self.without_secrets(text), EXCERPT_CHARS).to_owned()
+    }
+
+    fn without_secrets(&self, text: &str) -> String {
+        [self.project.password.expose_secret(), self.head.token.as_deref().unwrap_or_default()]
+            .into_iter()
+            .fold(text.to_owned(), redact)
     }
 }

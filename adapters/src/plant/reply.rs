@@ -51,12 +51,13 @@ impl<'de> Visitor<'de> for Head {
             Value::String(text) => Some(text),
             other => Some(other.to_string()),
         };
+        let number = |value: Value| value.as_f64().or_else(|| value.as_str()?.parse::<i32>().ok().map(f64::from));
         while let Some(key) = map.next_key::<String>()? {
             match key.as_str() {
-                "errcode" => self.errcode = map.next_value::<Value>()?.as_f64(),
-                "state" => self.state = map.next_value::<Value>()?.as_f64(),
-                "page" => self.page = map.next_value::<Value>()?.as_f64(),
-                "total_pages" => self.total_pages = map.next_value::<Value>()?.as_f64(),
+                "errcode" => self.errcode = number(map.next_value()?),
+                "state" => self.state = number(map.next_value()?),
+                "page" => self.page = number(map.next_value()?),
+                "total_pages" => self.total_pages = number(map.next_value()?),
                 "msg" => self.msg = text(map.next_value()?),
                 "state_info" => self.state_info = text(map.next_value()?),
                 "token" => self.token = map.next_value::<Value>()?.as_str().map(str::to_owned),

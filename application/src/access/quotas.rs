@@ -1,12 +1,12 @@
 use std::{collections::HashMap, sync::Arc, time::Duration};
 
 use opsgate_domain::{
-    access::{Admission, Caller, Quota, RateLimiter},
+    access::{Admission, Quota, RateLimiter},
     call::RequestId,
     code::ErrorCode,
 };
 
-use crate::{Failure, catalogue::Entry};
+use crate::{Call, Confirmation, Effect, Failure, catalogue::Entry};
 
 /// A sliding window per session and tool.
 pub struct Quotas {
@@ -16,11 +16,15 @@ pub struct Quotas {
 }
 
 impl Quotas {
-    pub(crate) async fn admit(&self, caller: &Caller, entry: Entry<'_>, request_id: &RequestId) -> Result<(), Failure> {
-        let Some(session) = &caller.session else { return Ok(()) };
+    pub(crate) async fn admit(&self, call: &Call<'_>, entry: Entry<'_>, request_id: &RequestId) -> Result<(), Failure> {
+        let Some(session) = &call.caller.session else { return Ok(()) };
         let tool = entry.definition().name;
         let quota = self.per_tool.get(tool).copied().unwrap_or(self.default);
-        match self.limiter.admit(&[session.as_str(), tool].join(":"), quota, request_id).await {
+        // A person's answer has a window of its own: its question has been counted already.
+        let is_answer =
+            entry.definition().effect == Effect::Write && matches!(call.confirmation, Confirmation::Answered { .. });
+        let key = [session.as_str(), ":", tool, if is_answer { ":answers" } else { "" }].concat();
+        match self.limiter.admit(&key, quota, request_id).await {
             Ok(Admission::Admitted) => Ok(()),
             Ok(Admission::Refused { retry_after }) => {
                 let seconds = (retry_after + Duration::from_nanos(999_999_999)).as_secs().max(1);

@@ -27,12 +27,14 @@ pub(super) fn object(fields: &[Field], mut sent: JsonObject) -> Result<JsonObjec
 
 fn take(field: &Field, sent: &mut JsonObject) -> Result<Option<Value>, ArgumentError> {
     let names = [Some(&field.name), field.alias.as_ref()];
-    let mut given = names.into_iter().flatten().filter_map(|name| sent.remove(name)).filter(|value| !is_absent(value));
+    // A point's blank value goes on to the policy, which lists and audits every offending point.
+    let is_given = |value: &Value| matches!(field.shape, Shape::PointValue) || !is_absent(value);
+    let mut given = names.into_iter().flatten().filter_map(|name| sent.remove(name)).filter(is_given);
     let value = given.next().map(|value| read(&field.shape, value)).transpose()?;
     if given.next().is_some() {
         return Err(Problem::GivenTwice.into());
     }
-    match value.filter(|value| !is_absent(value)) {
+    match value.filter(is_given) {
         None if field.required => Err(Problem::Missing.into()),
         value => Ok(value.or_else(|| field.default.clone())),
     }
@@ -76,10 +78,12 @@ fn text(value: Value) -> Result<String, Problem> {
 }
 
 fn point_value(value: Value) -> Result<String, Problem> {
-    // A float displays as its shortest decimal text, and never with an exponent.
+    const EXACT_BELOW: f64 = (1_u64 << 53) as f64;
     match value.as_f64().filter(|_| value.is_f64()) {
-        Some(number) => Ok(number.to_string()),
-        None => text(value),
+        // A float displays as its shortest decimal text, and never with an exponent.
+        Some(number) if number.abs() < EXACT_BELOW => Ok(number.to_string()),
+        Some(_) => Err(Problem::LostDigits),
+        None => Ok(text(value).unwrap_or_default()),
     }
 }
 
@@ -125,8 +129,11 @@ fn items(value: Value) -> Result<Vec<Value>, Problem> {
 
 /// Unpacks a list or an object that was sent as a JSON string.
 fn decoded(value: Value, open: char, close: char) -> Result<Value, Problem> {
-    match value.as_str().map(str::trim).filter(|text| text.starts_with(open) && text.ends_with(close)) {
-        Some(json) => serde_json::from_str(json).or(Err(Problem::BrokenJson)),
-        None => Ok(value),
+    let Some(text) = value.as_str().map(str::trim).filter(|text| text.starts_with(open)) else { return Ok(value) };
+    match serde_json::from_str(text) {
+        Ok(decoded) => Ok(decoded),
+        Err(_) if text.find(close) == Some(text.len() - 1) => Err(Problem::BrokenJson),
+        // A number such as `[急]PO-1` only starts like a list.
+        Err(_) => Ok(value),
     }
 }

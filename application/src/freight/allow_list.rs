@@ -1,7 +1,6 @@
 //! The keys that may reach a client. Every presented value passes through here.
 
-use std::collections::HashMap;
-
+use foldhash::HashMap;
 use opsgate_domain::{
     freight::{FreightError, Record, Scalar},
     text::loggable_name,
@@ -13,6 +12,12 @@ use serde::Deserialize;
 pub struct Label {
     pub key: String,
     pub label: String,
+}
+
+impl Label {
+    pub(super) fn is_link(&self) -> bool {
+        self.key.ends_with("url")
+    }
 }
 
 #[derive(Default)]
@@ -40,6 +45,12 @@ impl AllowList {
 
     pub(super) fn fit(&mut self, replacement: Option<Vec<Label>>, ignored: &[String]) {
         *self = Self::new(replacement.unwrap_or(std::mem::take(&mut self.labels)), ignored.to_vec());
+    }
+
+    /// For groups, options and files, which need all that is listed: ignoring a `status` column
+    /// must not take away the status filter.
+    pub(super) fn ignore_unlisted(&mut self, ignored: &[String]) {
+        self.ignored = ignored.to_vec();
     }
 
     /// The same ignored names around other labels, with every unlisted key dropped.

@@ -85,10 +85,10 @@ impl FreightTool {
                 lines.fit(own.columns, ignored);
             }
             View::Options { groups, option, .. } => {
-                groups.fit(None, ignored);
-                option.fit(None, ignored);
+                groups.ignore_unlisted(ignored);
+                option.ignore_unlisted(ignored);
             }
-            View::Files(file) => file.fit(None, ignored),
+            View::Files(file) => file.ignore_unlisted(ignored),
         }
         Self { timeout: own.timeout, ..self }
     }

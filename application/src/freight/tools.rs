@@ -9,7 +9,7 @@ mod outbound;
 pub(crate) use exports::*;
 use opsgate_domain::{
     date::typed_date,
-    freight::{BusinessNumber, CreatedRange, Numbers, OrderFilters, Spaces},
+    freight::{BusinessNumber, CreatedRange, Numbers, OrderFilters, Spelling},
 };
 pub(crate) use options::*;
 pub(crate) use orders::*;
@@ -51,9 +51,9 @@ impl Filters {
 #[schemars(description = "", extend("kind" = "pasted"))]
 struct Pasted(Vec<String>);
 
-fn numbers(argument: &str, pasted: Option<Pasted>, spaces: Spaces) -> Result<Option<Numbers>, ArgumentError> {
+fn numbers(argument: &str, pasted: Option<Pasted>, spelling: Spelling) -> Result<Option<Numbers>, ArgumentError> {
     let items = pasted.map(|Pasted(items)| items).unwrap_or_default();
-    BusinessNumber::list(&items, spaces).map_err(|error| ArgumentError::new(argument, error))
+    BusinessNumber::list(&items, spelling).map_err(|error| ArgumentError::new(argument, error))
 }
 
 fn one_number(argument: &str, text: String) -> Result<BusinessNumber, ArgumentError> {
@@ -67,7 +67,7 @@ fn exactly_one<T, const N: usize>(lists: [NumberList<T>; N]) -> Result<T, Argume
     let names = lists.each_ref().map(|(name, ..)| *name);
     let mut given = Vec::new();
     for (name, pasted, kind) in lists {
-        given.extend(numbers(name, pasted, Spaces::Refused)?.map(kind));
+        given.extend(numbers(name, pasted, Spelling::Strict)?.map(kind));
     }
     let only = given.pop().filter(|_| given.is_empty());
     only.ok_or_else(|| ArgumentError::new(&names.join(", "), "必须且只能提供其中一个列表；号码类型不明确时请先问用户"))

@@ -1,4 +1,7 @@
 //! One login at a time per project, whose token or failure all waiting calls share.
+//!
+//! A lock does this rather than a cache: a renewal must replace exactly the token that was
+//! rejected, and only once however many calls met it.
 
 use std::{
     collections::HashMap,
@@ -9,16 +12,15 @@ use std::{
     time::Duration,
 };
 
-use jiff::Timestamp;
 use opsgate_domain::{
     backend::CallContext,
     code::ErrorCode,
-    plant::{IssuedToken, PlantError, Project, pause_after},
+    plant::{IssuedToken, Project},
     secret::Token,
 };
-use tokio::time::{Instant, timeout_at};
+use tokio::time::{Instant, timeout, timeout_at};
 
-use super::{PlantPorts, result::platform_failure};
+use super::{PlantPorts, login_pause::LoginPause};
 use crate::Failure;
 
 pub(super) struct Logins {
@@ -29,10 +31,9 @@ pub(super) struct Logins {
 
 #[derive(Clone)]
 pub(super) struct Lease {
-    pub token: Token,
+    issued: IssuedToken,
     /// Whether the token came from the cache rather than from a login of this process.
     pub is_shared: bool,
-    expire_at: Timestamp,
     /// Tells leases apart even if the platform issues the same token again.
     attempt: u64,
 }
@@ -45,16 +46,16 @@ pub(super) enum Renewal {
 
 struct Account {
     project: Arc<Project>,
+    ports: PlantPorts,
+    token_ttl: Duration,
     /// Counts finished attempts to get a token, so that a call knows whether it waited for one.
     attempts: AtomicU64,
-    state: tokio::sync::Mutex<State>,
+    state: Arc<tokio::sync::Mutex<State>>,
 }
 
-#[derive(Default)]
 struct State {
     last: Option<Result<Lease, Failure>>,
-    refusals: u32,
-    paused_until: Option<Instant>,
+    pause: LoginPause,
 }
 
 impl Logins {
@@ -63,7 +64,7 @@ impl Logins {
     }
 
     pub(super) async fn token(&self, context: &CallContext, project: &Arc<Project>) -> Result<Lease, Failure> {
-        self.lease(context, project, None, Renewal::SharedOrLogin).await
+        self.account(project).lease(context, None, Renewal::SharedOrLogin).await
     }
 
     pub(super) async fn renew(
@@ -73,72 +74,7 @@ impl Logins {
         rejected: &Lease,
         way: Renewal,
     ) -> Result<Lease, Failure> {
-        self.lease(context, project, Some(rejected), way).await
-    }
-
-    async fn lease(
-        &self,
-        context: &CallContext,
-        project: &Arc<Project>,
-        rejected: Option<&Lease>,
-        way: Renewal,
-    ) -> Result<Lease, Failure> {
-        let account = self.account(project);
-        let attempts_on_arrival = account.attempts.load(Ordering::Relaxed);
-        let mut state = timeout_at(context.deadline.into(), account.state.lock()).await.map_err(|_| {
-            Failure::english(
-                ErrorCode::TimedOut,
-                "timed out while waiting for the login.",
-                "timed out waiting for a login",
-            )
-        })?;
-        let attempts = account.attempts.load(Ordering::Relaxed);
-        let is_rejected = |lease: &Lease| rejected.is_some_and(|rejected| rejected.attempt == lease.attempt);
-        let is_paused = state.paused_until.is_some_and(|until| Instant::now() < until);
-        match &state.last {
-            Some(Ok(lease)) if self.ports.clock.now() < lease.expire_at && !is_rejected(lease) => {
-                return Ok(lease.clone());
-            }
-            Some(Err(failure)) if is_paused || attempts != attempts_on_arrival => return Err(failure.clone()),
-            _ => {}
-        }
-        let obtained = Box::pin(self.obtain(context, project, rejected, way)).await;
-        let outcome = match obtained {
-            Ok((IssuedToken { token, expire_at }, is_shared)) => {
-                // Only a login proves the password; a shared token may predate it.
-                state.refusals *= u32::from(is_shared);
-                Ok(Lease { token, is_shared, expire_at, attempt: attempts })
-            }
-            Err(error) => Err(state.failed(error)),
-        };
-        account.attempts.store(attempts + 1, Ordering::Relaxed);
-        state.last.insert(outcome).clone()
-    }
-
-    /// Gives a token, and whether it came from the cache. A cache that fails only costs a login.
-    async fn obtain(
-        &self,
-        context: &CallContext,
-        project: &Project,
-        rejected: Option<&Lease>,
-        way: Renewal,
-    ) -> Result<(IssuedToken, bool), PlantError> {
-        if way == Renewal::SharedOrLogin
-            && let Ok(Ok(Some(shared))) = timeout_at(context.deadline.into(), self.ports.tokens.load(project)).await
-            && self.ports.clock.now() < shared.expire_at
-            && rejected.is_none_or(|rejected| rejected.token != shared.token)
-        {
-            return Ok((shared, true));
-        }
-        let token = self.ports.auth.login(context, project).await?;
-        let issued = IssuedToken::new(token, self.ports.clock.now(), self.token_ttl);
-        // The call still needs time for its own request.
-        let patience = Instant::from(context.deadline).saturating_duration_since(Instant::now()) / 2;
-        if let Ok(Err(error)) = tokio::time::timeout(patience, self.ports.tokens.save(project, &issued)).await {
-            let cause = error.to_string();
-            tracing::warn!(cause, "the token row cannot be written, so each process logs in by itself");
-        }
-        Ok((issued, false))
+        self.account(project).lease(context, Some(rejected), way).await
     }
 
     /// Changed credentials start afresh: without the old token, and without the old pause.
@@ -148,26 +84,95 @@ impl Logins {
         {
             return account.clone();
         }
-        let account =
-            Arc::new(Account { project: project.clone(), attempts: AtomicU64::new(0), state: Default::default() });
+        let state = State { last: None, pause: LoginPause::new(project, self.ports.repeats.clone()) };
+        let account = Arc::new(Account {
+            project: project.clone(),
+            ports: self.ports.clone(),
+            token_ttl: self.token_ttl,
+            attempts: AtomicU64::new(0),
+            state: Arc::new(state.into()),
+        });
         accounts.insert(project.key.clone(), account.clone());
         account
     }
 }
 
-impl State {
-    fn failed(&mut self, error: PlantError) -> Failure {
-        if !error.is_refusal() {
-            return platform_failure("the login did not succeed. ", error);
+impl Account {
+    async fn lease(
+        self: Arc<Self>,
+        context: &CallContext,
+        rejected: Option<&Lease>,
+        way: Renewal,
+    ) -> Result<Lease, Failure> {
+        let attempts_on_arrival = self.attempts.load(Ordering::Relaxed);
+        let mut state = timeout_at(context.deadline.into(), self.state.clone().lock_owned()).await.map_err(|_| {
+            Failure::english(
+                ErrorCode::TimedOut,
+                "timed out while waiting for the login.",
+                "timed out waiting for a login",
+            )
+        })?;
+        let attempt = self.attempts.load(Ordering::Relaxed);
+        let is_rejected = |lease: &Lease| rejected.is_some_and(|rejected| rejected.attempt == lease.attempt);
+        match &state.last {
+            Some(Ok(lease)) if self.is_live(&lease.issued) && !is_rejected(lease) => return Ok(lease.clone()),
+            Some(Err(failure)) if attempt != attempts_on_arrival => return Err(failure.clone()),
+            _ => {}
         }
-        self.refusals += 1;
-        let pause = pause_after(self.refusals);
-        self.paused_until = Some(Instant::now() + pause);
-        let lead = format!(
-            "the platform refused the login, so these credentials rest for {} s to keep the account from being locked. \
-             Check the project's base_url, username and password. ",
-            pause.as_secs()
-        );
-        platform_failure(&lead, error)
+        let (context, rejected) = (context.clone(), rejected.map(|lease| lease.token().clone()));
+        // In a task of its own: a refusal must count even if this call is cancelled.
+        let obtaining = tokio::spawn(async move {
+            let outcome = match self
+                .shared_token(&context, way)
+                .await
+                .filter(|shared| Some(&shared.token) != rejected.as_ref())
+            {
+                Some(issued) => Ok(Lease { issued, is_shared: true, attempt }),
+                None => self.log_in(&context, &mut state.pause).await.map(|issued| Lease {
+                    issued,
+                    is_shared: false,
+                    attempt,
+                }),
+            };
+            self.attempts.store(attempt + 1, Ordering::Relaxed);
+            state.last.insert(outcome).clone()
+        });
+        obtaining
+            .await
+            .unwrap_or_else(|_| Err(Failure::english(ErrorCode::Other, "an internal error in the login.", "panic")))
     }
+
+    /// A cache that fails only costs a login.
+    async fn shared_token(&self, context: &CallContext, way: Renewal) -> Option<IssuedToken> {
+        if way == Renewal::Login {
+            return None;
+        }
+        let loaded = timeout(patience(context), self.ports.tokens.load(&self.project)).await;
+        loaded.ok().and_then(Result::ok).flatten().filter(|shared| self.is_live(shared))
+    }
+
+    async fn log_in(&self, context: &CallContext, pause: &mut LoginPause) -> Result<IssuedToken, Failure> {
+        let token = pause.guard(patience(context), || self.ports.auth.login(context, &self.project)).await?;
+        let issued = IssuedToken::new(token, self.ports.clock.now(), self.token_ttl);
+        if let Ok(Err(error)) = timeout(patience(context), self.ports.tokens.save(&self.project, &issued)).await {
+            let cause = error.to_string();
+            tracing::warn!(cause, "the token row cannot be written, so each process logs in by itself");
+        }
+        Ok(issued)
+    }
+
+    fn is_live(&self, issued: &IssuedToken) -> bool {
+        self.ports.clock.now() < issued.expire_at
+    }
+}
+
+impl Lease {
+    pub(super) fn token(&self) -> &Token {
+        &self.issued.token
+    }
+}
+
+/// How long a store may take, so that the call still has time for its own request.
+fn patience(context: &CallContext) -> Duration {
+    Instant::from(context.deadline).saturating_duration_since(Instant::now()) / 4
 }

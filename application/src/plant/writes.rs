@@ -7,16 +7,16 @@ use opsgate_domain::{
     backend::CallContext,
     code::ErrorCode,
     digest::Digest,
-    plant::{
-        ApprovedBatch, AuditEntry, AuditEvent, Batch, PlantError, PlantErrorKind, PlantReply, Project, REPEAT_PAUSE,
-        WritePolicy,
-    },
+    plant::{ApprovedBatch, AuditEntry, AuditEvent, Batch, Project, REPEAT_PAUSE, WritePolicy},
     store::StoreError,
 };
 use serde_json::json;
 
-use super::{Executed, Plant, logins::Renewal};
-use crate::{Answer, Cause, Confirmation, Failure};
+use super::{Executed, Plant};
+use crate::{Answer, Confirmation, Failure};
+
+/// Anyone with the project can be refused, and a full disk would stop all writes.
+const REFUSED_POINTS_KEPT: usize = 20;
 
 pub(super) struct Write<'a> {
     pub plant: &'a Plant,
@@ -29,19 +29,14 @@ pub(super) struct Write<'a> {
 /// The gateway's own no, before anything was sent.
 pub(super) struct Refusal(Failure);
 
-/// What became of a batch after its intent was recorded.
-enum Delivery {
-    Answered(Result<PlantReply, PlantError>),
-    NoToken(Failure),
-}
-
 impl Write<'_> {
     pub(super) async fn run(&self, dry_run: bool, confirmation: Confirmation) -> Result<Answer<Executed>, Failure> {
         match self.attempt(dry_run, confirmation).await {
             Ok(answer) => Ok(answer),
             Err(Refusal(failure)) if dry_run => Err(failure),
             Err(Refusal(failure)) => {
-                self.record_or_log(AuditEvent::Refused, Some(failure.cause.to_string())).await;
+                let detail = format!("{}, in a batch of {}", failure.cause, self.batch.points.len());
+                self.record_or_log(AuditEvent::Refused, Some(detail)).await;
                 Err(failure)
             }
         }
@@ -81,7 +76,7 @@ impl Write<'_> {
             self.release(&effect, AuditEvent::NotSent).await;
             return Err(Refusal::store("the audit file cannot be written", &error));
         }
-        let (event, executed) = self.deliver(project, batch).await.judged();
+        let (event, executed) = self.deliver(project, batch).await;
         let detail = match &executed {
             Executed::Replied(_) => None,
             Executed::Failed { failure, .. } => Some(failure.cause.to_string()),
@@ -89,27 +84,6 @@ impl Write<'_> {
         self.record_or_log(event, detail).await;
         self.release(&effect, event).await;
         Ok(executed)
-    }
-
-    async fn deliver(&self, project: &Arc<Project>, batch: &ApprovedBatch) -> Delivery {
-        let (logins, api) = (&self.plant.logins, &self.plant.ports.api);
-        let delivery = async {
-            let lease = logins.token(self.context, project).await?;
-            match api.write(self.context, project, &lease.token, batch).await {
-                // Only HTTP 401 proves that the platform did not look at the batch.
-                Err(error) if error.is_unauthorized() => {
-                    let lease = logins.renew(self.context, project, &lease, Renewal::Login).await?;
-                    Ok(api.write(self.context, project, &lease.token, batch).await)
-                }
-                Err(error) if error.is_token_expired() => {
-                    // Not repeated, but the next call should not meet the same token.
-                    logins.renew(self.context, project, &lease, Renewal::Login).await.ok();
-                    Ok(Err(error))
-                }
-                reply => Ok(reply),
-            }
-        };
-        delivery.await.map_or_else(Delivery::NoToken, Delivery::Answered)
     }
 
     pub(super) fn refuse_repeat(&self, is_claimed: Result<bool, StoreError>) -> Result<(), Refusal> {
@@ -130,6 +104,7 @@ impl Write<'_> {
     }
 
     async fn record(&self, event: AuditEvent, detail: Option<String>) -> Result<(), StoreError> {
+        let kept = if event == AuditEvent::Refused { REFUSED_POINTS_KEPT } else { usize::MAX };
         let entry = AuditEntry {
             time: self.plant.ports.clock.now(),
             request_id: self.context.request_id.as_str().to_owned(),
@@ -139,7 +114,7 @@ impl Write<'_> {
             project: self.project_key.to_owned(),
             review: self.plant.settings.policies.get(self.project_key).map(|policy| policy.review.clone()),
             from: self.batch.from.clone(),
-            points: self.batch.points.to_vec(),
+            points: self.batch.points.iter().take(kept).cloned().collect(),
             detail,
         };
         self.plant.ports.audit.append(&entry).await
@@ -151,38 +126,6 @@ impl Write<'_> {
             let (request_id, cause) = (self.context.request_id.as_str(), error.to_string());
             tracing::error!(request_id, ?event, cause, "an audit line is lost");
         }
-    }
-}
-
-impl Delivery {
-    fn judged(self) -> (AuditEvent, Executed) {
-        let mut error = match self {
-            Self::Answered(Ok(reply)) => return (AuditEvent::Sent, Executed::Replied(reply)),
-            Self::Answered(Err(error)) => error,
-            Self::NoToken(failure) => {
-                let message = format!("The write was not sent. {}", failure.message);
-                let failure = Failure { code: ErrorCode::WriteNotSent, message, ..failure };
-                return (AuditEvent::NotSent, Executed::Failed { failure, envelope: None });
-            }
-        };
-        let (event, code, advice) = match &error.kind {
-            PlantErrorKind::Transport(transport) if transport.was_not_sent() => {
-                (AuditEvent::NotSent, ErrorCode::WriteNotSent, "the write was not sent, and nothing has changed.")
-            }
-            _ if error.is_refusal() => (
-                AuditEvent::RefusedByPlatform,
-                ErrorCode::WriteRejected,
-                "refused by the platform, and possibly applied in part. Check the equipment.",
-            ),
-            _ => (
-                AuditEvent::Unknown,
-                ErrorCode::WriteUnknown,
-                "outcome unknown. The write may have been applied: check the equipment before trying again.",
-            ),
-        };
-        let envelope = error.envelope.take();
-        let failure = Failure::english(code, &format!("{advice} {}", error.with_quotation()), Cause::Plant(error));
-        (event, Executed::Failed { failure, envelope })
     }
 }
 

@@ -1,11 +1,15 @@
 use std::{sync::Arc, time::Duration};
 
 use jiff::Timestamp;
-use opsgate_application::access::{Denial, Sessions};
+use opsgate_application::{
+    Call, Confirmation,
+    access::{Denial, Sessions},
+};
 use opsgate_domain::{
     access::{Admission, Grants, MockSessionStore, Session, SessionId, UnreadableSession},
     clock::MockClock,
     digest::Digest,
+    plant::Ticket,
     store::StoreError,
 };
 use serde_json::json;
@@ -51,8 +55,21 @@ async fn the_quota_is_per_session_and_tool_and_comes_before_the_arguments() {
     harness.caller.grants.freight_token = Some(token("t"));
     harness.call("project.list", json!({})).await.unwrap();
     assert_fails(harness.call("query_track", json!({})).await, "BAD_ARGUMENTS", "number");
+    // An answer to a question has its own window, and is no way around that of a read.
+    for tool in ["set_multi_values", "project_list"] {
+        let confirmation = Confirmation::Answered { ticket: Ticket::generate(), confirmed: true };
+        harness.gateway.inspect(Call { confirmation, ..harness.request(tool, json!({})) }).await;
+    }
+    harness.call("set_multi_values", json!({})).await.unwrap_err();
     let key = |tool| format!("{}:{tool}", Digest::of("abc").as_str());
-    assert_eq!(asked.all(), [(key("project_list"), quota(60)), (key("query_track"), quota(5))]);
+    let windows = [
+        ("project_list", 60),
+        ("query_track", 5),
+        ("set_multi_values:answers", 60),
+        ("project_list", 60),
+        ("set_multi_values", 60),
+    ];
+    assert_eq!(asked.all(), windows.map(|(tool, calls)| (key(tool), quota(calls))));
 }
 
 #[tokio::test]

@@ -97,7 +97,7 @@ async fn arguments_are_read_as_agents_really_send_them() {
         ("search_ai_systems", "keyword", json!("号".repeat(256)), json!("号".repeat(256))),
         ("get_ai_online_v2", "codes", json!(r#" ["A", 7] "#), json!(["A", "7"])),
         ("get_ai_online_v2", "codes", json!(["A", "", null]), json!(["A"])),
-        ("get_ai_online_v2", "codes", json!("[A]1"), json!(["[A]1"])),
+        ("get_ai_online_v2", "codes", json!("[A]1[2]"), json!(["[A]1[2]"])),
         ("get_ai_online_v2", "codes", json!(vec!["A"; 500]), json!(vec!["A"; 500])),
         (
             "query_order_exact",
@@ -115,6 +115,13 @@ async fn arguments_are_read_as_agents_really_send_them() {
         assert_eq!(sent(tool, json!({name: sloppy})).await.unwrap()[name], clean, "{name}: {sloppy}");
     }
     assert!(sent("set_multi_values", json!({"dry_run": "True"})).await.is_ok());
+    for unusable in [json!(""), json!(null), json!(true), json!(["1"])] {
+        assert_fails(
+            sent("set_multi_values", json!({"points": point(unusable)})).await,
+            "WRITE_REFUSED",
+            "- P = : the value is empty",
+        );
+    }
     let spaced = sent("query_order_exact", json!({"numbers": "PO 1", "number_type": "customer_order_no"})).await;
     assert_eq!(spaced.unwrap()["numbers"], json!(["PO 1"]));
 }
@@ -137,9 +144,9 @@ async fn a_bad_plant_argument_is_named_with_its_cause() {
         ("get_ai_online_v2", json!({"codes": ["", 1.0]}), "codes[1]: came as a floating-point number"),
         ("get_ai_online_v2", json!({"codes": "['A']"}), "codes: looks like JSON"),
         ("get_ai_online_v2", json!({"codes": vec!["A"; 501]}), "codes: has more than the limit of 500"),
-        ("set_multi_values", point(json!("")), "points[1].value: is required"),
-        ("set_multi_values", point(json!(true)), "points[1].value: must be one piece of text"),
-        ("set_multi_values", point(json!(1e300)), "points[1].value: is longer"),
+        ("set_multi_values", json!({"points": [{"point_id": "P"}]}), "points[0].value: is required"),
+        ("set_multi_values", point(json!(9_007_199_254_740_992.0)), "points[1].value: came as a floating-point number"),
+        ("set_multi_values", point(json!(1e-300)), "points[1].value: is longer"),
         ("set_multi_values", json!({"points": [null]}), "points[0]: must be an object"),
         ("set_multi_values", json!({"points": ["{x}"]}), "points[0]: looks like JSON"),
         (

@@ -97,6 +97,16 @@ async fn only_query_order_quotes_the_back_ends_message_and_only_an_unpresented_c
 }
 
 #[tokio::test]
+async fn an_uncaught_exception_is_not_quoted_unless_its_code_is_mapped() {
+    for meaning in [None, Some(ErrorCode::Rejected)] {
+        let mut mocks = Mocks::default();
+        mocks.freight_replies(Err(FreightError::Business { code: "0".into(), meaning, msg: "SQLSTATE".into() }));
+        let failure = mocks.build().call("query_order", example("query_order")).await.unwrap_err();
+        assert_eq!(failure.message.contains("SQLSTATE"), meaning.is_some());
+    }
+}
+
+#[tokio::test]
 async fn an_inspection_names_the_keys_that_came_that_are_unknown_and_that_are_missing() {
     let reply = json!({
         "columns": [{"key": "order_no"}, {"key": "cost"}],

@@ -22,6 +22,7 @@ use opsgate_domain::{
     freight::{Column, Envelope, FreightData, FreightError, MockFreightApi, OptionGroup, Record, Scalar},
     plant::*,
     secret::Token,
+    store::StoreError,
 };
 use proptest::test_runner::{Config, RngSeed};
 use serde_json::Value;
@@ -106,7 +107,12 @@ impl Mocks {
         bodies
     }
 
-    pub(crate) fn build(self) -> Harness {
+    pub(crate) fn build(mut self) -> Harness {
+        // Unless a test says otherwise, the guard is down, which stops a write but not a login.
+        let down = || StoreError("down".into());
+        self.repeats.expect_is_claimed().return_const(Err(down()));
+        self.repeats.expect_claim().return_const(Err(down()));
+        self.repeats.expect_release_after().return_const(Err(down()));
         let (log, see) = Seen::new();
         let mut call_log = MockCallLog::new();
         call_log.expect_record().returning(move |record| {
@@ -167,7 +173,7 @@ impl Harness {
     }
 
     pub(crate) async fn listed(&self) -> Vec<&'static str> {
-        self.gateway.list(&self.caller).await.unwrap().iter().map(|tool| tool.name).collect()
+        self.gateway.list(&self.caller).await.outcome.unwrap().iter().map(|tool| tool.name).collect()
     }
 
     /// Makes the caller an HTTP session with these projects and nothing else.

@@ -1,6 +1,9 @@
-use std::sync::{
-    Arc,
-    atomic::{AtomicUsize, Ordering},
+use std::{
+    collections::HashSet,
+    sync::{
+        Arc,
+        atomic::{AtomicUsize, Ordering},
+    },
 };
 
 use async_trait::async_trait;
@@ -165,6 +168,44 @@ async fn refused_credentials_rest_twice_as_long_each_time_until_a_login_succeeds
         let message = search(&harness).await.err().map(|failure| failure.message).unwrap_or_default();
         assert!(message.contains(words) && message.is_empty() == words.is_empty(), "{message}");
         assert_eq!(logins.all().len(), count);
+    }
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_refusal_counts_even_if_its_call_was_cancelled() {
+    let mut harness = Mocks::with_projects().build();
+    let logins = with_slow_login(&mut harness, Err(code_error(1001.0)), 2);
+    for _ in 0..5 {
+        harness
+            .gateway
+            .call(harness.request("search_ai_systems", json!({"project_key": "a"})), sleep(seconds(1)))
+            .await
+            .outcome
+            .unwrap_err();
+    }
+    assert_eq!(logins.load(Ordering::Relaxed), 1);
+}
+
+#[tokio::test]
+async fn other_processes_refusals_pause_and_count_too() {
+    for (is_resting, earlier_refusals, words) in
+        [(true, 0, "has just refused"), (false, 2, "rest for 40 s"), (false, 99, "rest for 900 s")]
+    {
+        let mut mocks = Mocks::with_projects();
+        let mut numbers = HashSet::new();
+        mocks.tokens.expect_load().return_const(Ok(None));
+        mocks.auth.expect_login().times(usize::from(!is_resting)).return_const(Err(code_error(1001.0)));
+        mocks.repeats.expect_is_claimed().withf(|key| *key == project("a").credentials()).return_const(Ok(is_resting));
+        mocks
+            .repeats
+            .expect_claim()
+            .withf(|_, lifetime| *lifetime == seconds(3600))
+            .returning(move |key, _| Ok(numbers.insert(key.clone()) && numbers.len() > earlier_refusals));
+        let is_the_pause = move |key: &_, pause: &std::time::Duration| {
+            *key == project("a").credentials() && words.contains(&format!(" {} s", pause.as_secs()))
+        };
+        mocks.repeats.expect_release_after().withf(is_the_pause).times(usize::from(!is_resting)).return_const(Ok(()));
+        assert_fails(search(&mocks.build()).await, "MCP_2001", words);
     }
 }
 

@@ -26,13 +26,13 @@ fn rendered(markdown: &str) -> String {
 
 #[test]
 fn numbers_stay_as_they_are_and_links_work() {
-    let record = json!({"order_no": "SO_12-3/A&B#4", "file_name": "_a_ b_ http://h/x y", "file_url": "https://h/a_(1).pdf?x=1&y=2", "file_type": "http://h/ x"});
+    let record = json!({"order_no": "SO_12-3/A&B#4", "file_name": "_a_ b_ http://h/x y", "file_url": "https://h/a_ (1).pdf?x=1&y=2", "file_type": "http://h/ x", "uploaded_at": "http://h/y"});
     let text = text_of("query_customs_declaration_files", json!({"records": [record]}));
     assert!(
-        text.contains(r"| SO_12-3/A&B#4 | http://h/ x | \_a\_ b\_ http://h/x y | <https://h/a_%281%29.pdf?x=1&y=2> |"),
+        text.contains(r"| SO_12-3/A&B#4 | http://h/ x | \_a\_ b\_ http://h/x y | <https://h/a_%20%281%29.pdf?x=1&y=2> | <http://h/y> |"),
         "{text}"
     );
-    assert_eq!(rendered(&text).matches('→').count(), 1);
+    assert_eq!(rendered(&text).matches('→').count(), 2);
 }
 
 proptest! {

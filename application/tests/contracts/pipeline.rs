@@ -27,14 +27,14 @@ async fn a_connector_that_cannot_answer_fails_the_whole_list_by_name() {
     let mut mocks = Mocks::with_projects();
     mocks.freight.expect_enabled_tools().return_const(Err(FreightError::Status { status: 401, meaning: None }));
     let harness = mocks.build();
-    assert_fails(harness.gateway.list(&harness.caller).await, "MCP_1001", "freight connector");
+    assert_fails(harness.gateway.list(&harness.caller).await.outcome, "MCP_1001", "freight connector");
     assert_eq!(harness.log.all(), ["tools/list MCP_1001 the back end answered HTTP 401"]);
 
     let mut mocks = Mocks::default();
     mocks.projects.expect_load().return_const(Err(StoreError("no table at db.internal".into())));
     mocks.limiter.expect_admit().return_const(Ok(Admission::Admitted));
     let harness = mocks.build().into_session(&["a"]);
-    let failure = assert_fails(harness.gateway.list(&harness.caller).await, "MCP_5001", "plant connector");
+    let failure = assert_fails(harness.gateway.list(&harness.caller).await.outcome, "MCP_5001", "plant connector");
     assert!(!failure.message.contains("db.internal") && failure.cause.to_string().contains("db.internal"));
     for tool in ["project_list", "search_ai_systems"] {
         assert_fails(harness.call(tool, example(tool)).await, "MCP_5001", "cannot read its projects");
@@ -54,7 +54,11 @@ async fn a_tool_of_a_connector_without_access_is_as_unknown_as_one_that_does_not
 #[tokio::test]
 async fn a_panic_fails_only_its_own_call() {
     let harness = Mocks::with_projects().build();
-    assert_fails(harness.call("search_ai_systems", example("search_ai_systems")).await, "MCP_9001", "internal error");
+    assert_fails(
+        harness.call("search_ai_systems", example("search_ai_systems")).await,
+        "MCP_9001",
+        "internal error in the login",
+    );
     assert_fails(harness.call("query_track", example("query_track")).await, "MCP_9001", "系统出现异常");
     assert_fails(
         harness.call("set_multi_values", example("set_multi_values")).await,

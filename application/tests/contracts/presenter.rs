@@ -102,6 +102,8 @@ async fn pagination_and_its_note_say_whether_this_is_the_whole_answer() {
     for (count, meta, expected, note) in [
         (1, json!({"page": 2, "limit": 3, "total": 7}), json!([2, 3, 7, true]), "page=3"),
         (1, json!({"page": 2, "limit": 3, "total": 6}), json!([2, 3, 6, false]), ""),
+        (3, json!({"total": 4}), json!([1, 20, 4, true]), "page=2"),
+        (3, json!({"total": 4, "limit": 20}), json!([1, 20, 4, false]), ""),
         (20, json!({}), json!([1, 20, null, true]), "page=2"),
         (19, json!({"page": 0, "limit": 0}), json!([1, 20, null, false]), ""),
         (0, json!({"total": 0}), json!([1, 20, 0, false]), "没有查到记录"),
@@ -130,7 +132,7 @@ async fn pagination_and_its_note_say_whether_this_is_the_whole_answer() {
 #[tokio::test]
 async fn options_come_in_list_order_with_their_values_as_text() {
     let groups = json!([{"key": "status", "options": [{"value": 0, "label": "待排舱"}]}, {"key": "id"}, {"key": "customer", "options": [{"value": "c", "label": "甲", "code": "C1", "id": 4}]}]);
-    let (structured, text) = shown(ignoring(&["id"]), OPTIONS, json!({"groups": groups})).await;
+    let (structured, text) = shown(ignoring(&["id", "status", "code"]), OPTIONS, json!({"groups": groups})).await;
     let expected = json!([
         {"label": "客户", "argument": "customer", "options": [{"value": "c", "label": "甲", "code": "C1"}]},
         {"label": "订单状态", "argument": "status", "options": [{"value": "0", "label": "待排舱", "code": null}]},

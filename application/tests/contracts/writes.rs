@@ -117,6 +117,7 @@ async fn a_write_is_claimed_and_audited_before_it_is_sent() {
 
 #[tokio::test]
 async fn each_way_to_fail_has_an_honest_outcome_and_no_repeat() {
+    let state_2 = PlantErrorKind::Code { field: "state", code: 2.0, message: String::new(), token_expired: false };
     let transport = |error| plant_error(PlantErrorKind::Transport(error));
     for (error, event, code, words) in [
         (transport(TransportError::NotConnected("refused".into())), NotSent, "WRITE_NOT_SENT", "not sent"),
@@ -128,7 +129,15 @@ async fn each_way_to_fail_has_an_honest_outcome_and_no_repeat() {
         (http_error(302), Unknown, "WRITE_UNKNOWN", "HTTP 302"),
         (http_error(200), Unknown, "WRITE_UNKNOWN", "not with the expected JSON"),
         (http_error(403), RefusedByPlatform, "WRITE_REJECTED", "HTTP 403"),
-        (code_error(2.0), RefusedByPlatform, "WRITE_REJECTED", "possibly applied in part"),
+        (http_error(408), Unknown, "WRITE_UNKNOWN", "HTTP 408"),
+        (http_error(499), Unknown, "WRITE_UNKNOWN", "HTTP 499"),
+        (code_error(500.0), Unknown, "WRITE_UNKNOWN", "errcode 500"),
+        (
+            PlantError { kind: state_2, ..code_error(0.0) },
+            RefusedByPlatform,
+            "WRITE_REJECTED",
+            "possibly applied in part",
+        ),
     ] {
         let Rig { mocks, steps, audit } = Rig::new(Confirm::Client, vec![Err(error.clone())], |_| {});
         let failure = assert_fails(mocks.build().raw(WRITE, example(WRITE)).await, code, words);
@@ -214,19 +223,38 @@ async fn one_bad_point_stops_the_batch_and_a_dry_run_leaves_no_trace() {
 }
 
 #[tokio::test]
+async fn the_audit_has_every_point_of_a_write_but_only_the_first_of_a_refusal() {
+    let Rig { mocks, audit, .. } = Rig::new(Confirm::Client, vec![reply("{}")], |_| {});
+    let harness = mocks.build();
+    for prefix in ["LAB.", "X"] {
+        let points: Value = (0..21).map(|index| json!({"point_id": format!("{prefix}{index}"), "value": 1})).collect();
+        harness.call(WRITE, json!({"project_key": "a", "points": points})).await.ok();
+    }
+    assert_eq!(Vec::from_iter(audit.all().iter().map(|entry| entry.points.len())), [21, 21, 20]);
+    assert_eq!(audit.all()[2].detail.as_deref(), Some("21 point(s) outside the policy, in a batch of 21"));
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_write_is_not_sent_with_less_than_a_quarter_of_its_time_left() {
+    for (login_seconds, event) in [(11, Sent), (12, NotSent)] {
+        let Rig { mocks, audit, .. } = Rig::new(Confirm::Client, vec![], |_| {});
+        let mut harness = mocks.build();
+        crate::logins::with_slow_login(&mut harness, Ok(token("t")), login_seconds);
+        assert_eq!(harness.call(WRITE, example(WRITE)).await.is_ok(), event == Sent);
+        assert_eq!(audit.all()[1].event, event);
+    }
+}
+
+#[tokio::test]
 async fn a_ticket_is_good_once_for_its_own_caller_and_batch() {
     let Rig { mocks, steps, .. } = Rig::new(Confirm::Gateway, vec![reply("{}")], |_| {});
     let mut harness = mocks.build();
     let batch = |value| json!({"project_key": "a", "points": [{"point_id": "LAB.1", "value": value}]});
-    let asked = question(&harness, batch("on\n  X = 1")).await;
-    assert_eq!(asked.prompt, "Write 1 point(s) to Plant a (a)? This moves real equipment.\n  LAB.1 = on\\u000a  X = 1");
+    let asked = question(&harness, batch("off")).await;
+    assert_eq!(asked.prompt, "Write 1 point(s) to Plant a (a)? This moves real equipment.\n  LAB.1 = off");
     assert_eq!(harness.log.all(), ["set_multi_values CONFIRMATION_ASKED -"]);
-    assert_fails(
-        write(&harness, batch("on\n  X = 1"), answer(&asked, false)).await,
-        "WRITE_REFUSED",
-        "did not confirm",
-    );
-    assert_fails(write(&harness, batch("on\n  X = 1"), answer(&asked, true)).await, "WRITE_REFUSED", "used already");
+    assert_fails(write(&harness, batch("off"), answer(&asked, false)).await, "WRITE_REFUSED", "did not confirm");
+    assert_fails(write(&harness, batch("off"), answer(&asked, true)).await, "WRITE_REFUSED", "used already");
 
     let asked = question(&harness, batch("on")).await;
     assert_fails(write(&harness, batch("off"), answer(&asked, true)).await, "WRITE_REFUSED", "another caller or batch");

@@ -1,6 +1,6 @@
 use std::{env, path::Path};
 
-use opsgate_domain::backend::BaseUrl;
+use opsgate_domain::backend::{BaseUrl, LOOPBACK_HOSTS};
 use serde_json::{Value, json};
 
 use crate::{
@@ -81,7 +81,7 @@ fn stdio_entry(client: Client, file: &ConfigFile, demo: bool) -> Result<Value, E
 }
 
 fn http_entry(client: Client, url: &BaseUrl) -> Result<Value, Error> {
-    let is_loopback = matches!(url.url().host_str(), Some("127.0.0.1" | "localhost" | "[::1]"));
+    let is_loopback = url.url().host_str().is_some_and(|host| LOOPBACK_HOSTS.contains(&host));
     if url.url().scheme() != "https" && !is_loopback {
         return Err(Error::Usage(
             "--url must be https, or the session would cross the network in the clear.".to_owned(),

@@ -1,10 +1,11 @@
 use opsgate_domain::{
     backend::BaseUrl,
     plant::{Project, ProjectEntry, ProjectState},
-    text::{MAX_TEXT_CHARS, is_unprintable, quoted, trimmed},
+    text::quoted,
 };
 use serde::Serialize;
 
+use super::values::plain_text;
 use crate::{error::Error, terminal, wiring::App};
 
 #[derive(clap::Subcommand)]
@@ -95,12 +96,6 @@ pub(super) async fn run(app: &App, command: Command) -> Result<(), Error> {
         }
     }
     Ok(())
-}
-
-pub(super) fn plain_text(text: &str) -> Result<String, String> {
-    let text = trimmed(text);
-    let fits = (1..=MAX_TEXT_CHARS).contains(&text.chars().count()) && !text.contains(is_unprintable);
-    fits.then(|| text.to_owned()).ok_or(format!("must be one line of 1 to {MAX_TEXT_CHARS} characters"))
 }
 
 impl<'a> Listed<'a> {

@@ -6,7 +6,7 @@ use opsgate_domain::{
 };
 use serde::Serialize;
 
-use super::project::plain_text;
+use super::values::plain_text;
 use crate::{config::Period, error::Error, terminal, wiring::App};
 
 #[derive(clap::Subcommand)]

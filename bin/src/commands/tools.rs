@@ -14,7 +14,7 @@ pub(crate) struct Options {
 }
 
 pub(super) async fn run(app: &App, options: Options) -> Result<(), Error> {
-    let tools = app.gateway.list(&app.local_caller(Transport::Cli)).await?;
+    let tools = app.gateway.list(&app.local_caller(Transport::Cli)).await.outcome?;
     if tools.is_empty() {
         terminal::note(
             "No tool is available. Add a plant with `opsgate project add`, or set freight.base_url and freight.token.",

@@ -10,6 +10,7 @@ use opsgate_domain::{
     plant::{Confirm, Limit, PointRule, WritePolicy, plain_decimal},
 };
 use serde::Deserialize;
+use serde_json::Value;
 use serde_with::{DisplayFromStr, serde_as};
 
 use super::values::{List, Period};
@@ -51,7 +52,7 @@ struct RuleText {
     id: String,
     min: Option<String>,
     max: Option<String>,
-    values: Option<Vec<String>>,
+    values: Option<Vec<Value>>,
     #[serde_as(as = "DisplayFromStr")]
     #[serde(default)]
     any_value: bool,
@@ -100,6 +101,11 @@ impl TryFrom<RuleText> for Rule {
                 _ => return Err("min is greater than max"),
             },
             (None, None, Some(values), false) => {
+                // TOML has forgotten whether a float was written 1.0 or 1.00, and values are compared as text.
+                let text = |value: &Value| {
+                    value.as_str().map(str::to_owned).or(value.as_i64().map(|number| number.to_string()))
+                };
+                let values = values.iter().map(text).collect::<Option<_>>().ok_or("values must be in quotes")?;
                 Limit::Values(NonEmpty::new(values).ok_or("values must not be empty")?)
             }
             (None, None, None, true) => Limit::AnyValue,

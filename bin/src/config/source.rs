@@ -64,7 +64,16 @@ impl ConfigFile {
 pub(crate) fn environment() -> HashMap<String, String> {
     let texts =
         env::vars_os().map(|(name, value)| (name.to_string_lossy().into_owned(), value.to_string_lossy().into_owned()));
-    texts.filter(|(name, value)| name.starts_with("OPSGATE_") && name != FILE_VARIABLE && !value.is_empty()).collect()
+    texts.filter(|(name, value)| is_setting(name) && !value.is_empty()).collect()
+}
+
+/// A mistyped one counts, so that it is refused by name. Others, such as the `OPSGATE_PORT` that
+/// Kubernetes sets, are not ours.
+fn is_setting(variable: &str) -> bool {
+    const STARTS: [&str; 8] = ["DATA", "PLANT", "FREIGHT", "UPSTREAM", "HTTP", "REDIS", "RATE", "LOG"];
+    variable
+        .strip_prefix("OPSGATE_")
+        .is_some_and(|name| name.contains("__") || STARTS.iter().any(|start| name.starts_with(start)))
 }
 
 pub(super) fn parse<T: DeserializeOwned>(toml: &str, variables: HashMap<String, String>) -> Result<T, Error> {

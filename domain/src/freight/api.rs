@@ -8,6 +8,9 @@ use crate::{
     text::loggable_name,
 };
 
+/// A value costs far more memory than its few bytes of JSON, so the limit on bytes is not enough.
+pub const MAX_REPLY_VALUES: usize = 250_000;
+
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct FreightRequest {
     pub tool: &'static str,
@@ -31,6 +34,8 @@ pub enum FreightError {
     Malformed(String),
     #[error("malformed reply: {place} has the unknown key {}", loggable_name(.key))]
     UnknownKey { place: &'static str, key: String },
+    #[error("the reply has more than the limit of {MAX_REPLY_VALUES} values")]
+    TooManyValues,
     #[error("the tool is not on the employee's enabled list")]
     NotEnabled,
 }
@@ -44,6 +49,7 @@ impl FreightError {
             Self::Status { status: 403, .. } => ErrorCode::Forbidden,
             Self::Status { status: 429, .. } => ErrorCode::TooManyCalls,
             Self::Status { status: 502..=504, .. } => ErrorCode::Unavailable,
+            Self::TooManyValues => ErrorCode::TooMuchData,
             Self::NotEnabled => ErrorCode::ToolDisabled,
             _ => ErrorCode::Other,
         }

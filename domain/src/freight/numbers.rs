@@ -11,17 +11,21 @@ use crate::{
 const SEPARATORS: [char; 13] =
     ['\n', '\r', '\t', '\u{b}', '\u{c}', '\u{85}', '\u{2028}', '\u{2029}', ',', ';', '，', '；', '、'];
 
+/// What Excel's quoting and the end of a sentence leave around a number.
+const WRAPPING: [char; 8] = ['"', '\'', '“', '”', '‘', '’', '。', ' '];
+
 /// An order, tracking, container or other number, cleaned of what pasting adds.
 #[derive(Debug, Clone, PartialEq, Eq, Hash, Serialize)]
 pub struct BusinessNumber(String);
 
 pub type Numbers = NonEmpty<BusinessNumber>;
 
-/// Whether a kind of number may hold a space.
+/// What a kind of number may hold.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Spaces {
-    Allowed,
-    Refused,
+pub enum Spelling {
+    /// Spaces and Chinese punctuation too.
+    Free,
+    Strict,
 }
 
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -38,33 +42,34 @@ pub enum NumberError {
 
 impl BusinessNumber {
     /// Reads a pasted list, keeping order and case. One that cleans to nothing is absent.
-    pub fn list(items: &[String], spaces: Spaces) -> Result<Option<Numbers>, NumberError> {
+    pub fn list(items: &[String], spelling: Spelling) -> Result<Option<Numbers>, NumberError> {
+        let narrows = if spelling == Spelling::Free { char::is_ascii_alphanumeric } else { char::is_ascii };
         let mut seen = HashSet::new();
         let mut numbers = Vec::new();
         for piece in items.iter().flat_map(|item| item.split(SEPARATORS)) {
-            let number = as_typed_in_ascii(piece);
+            let number = as_typed_in_ascii(piece, narrows).trim_matches(WRAPPING).to_owned();
             if !number.is_empty() && seen.insert(number.clone()) {
                 if numbers.len() == MAX_LIST_ITEMS {
                     return Err(NumberError::TooMany);
                 }
-                numbers.push(Self::checked(number, spaces)?);
+                numbers.push(Self::checked(number, spelling)?);
             }
         }
         Ok(NonEmpty::new(numbers))
     }
 
     pub fn single(text: String) -> Result<Self, NumberError> {
-        match Self::list(&[text], Spaces::Refused)?.as_deref() {
+        match Self::list(&[text], Spelling::Strict)?.as_deref() {
             Some([number]) => Ok(number.clone()),
             Some(_) => Err(NumberError::Several),
             None => Err(NumberError::Missing),
         }
     }
 
-    fn checked(number: String, spaces: Spaces) -> Result<Self, NumberError> {
+    fn checked(number: String, spelling: Spelling) -> Result<Self, NumberError> {
         if number.chars().count() > MAX_TEXT_CHARS {
             Err(NumberError::TooLong)
-        } else if spaces == Spaces::Refused && number.contains(' ') {
+        } else if spelling == Spelling::Strict && number.contains(' ') {
             Err(NumberError::InnerSpace(number))
         } else if is_scientific(&number) {
             Err(NumberError::Scientific(number))

@@ -1,7 +1,7 @@
 use jiff::civil::Date;
 use serde::{Deserialize, Serialize};
 
-use super::{BusinessNumber, Numbers, Spaces};
+use super::{BusinessNumber, Numbers, Spelling};
 
 /// A question to the back end. It serialises to the default request body, with null for what is absent.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize)]
@@ -65,8 +65,8 @@ impl OrderNumberType {
     ];
 
     /// Customers make up their own numbers.
-    pub fn spaces(self) -> Spaces {
-        if self == Self::CustomerOrderNo { Spaces::Allowed } else { Spaces::Refused }
+    pub fn spelling(self) -> Spelling {
+        if self == Self::CustomerOrderNo { Spelling::Free } else { Spelling::Strict }
     }
 }
 

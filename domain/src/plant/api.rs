@@ -61,7 +61,12 @@ impl PlantError {
 
     /// Whether the platform answered, and the answer was no.
     pub fn is_refusal(&self) -> bool {
-        matches!(self.kind, PlantErrorKind::Code { .. } | PlantErrorKind::Unexpected { status: 400..=499, .. })
+        match self.kind {
+            PlantErrorKind::Code { .. } => true,
+            // With 408 and 499, a server or proxy says that it gave up waiting.
+            PlantErrorKind::Unexpected { status, .. } => matches!(status, 400..=407 | 409..=498),
+            PlantErrorKind::Transport(_) => false,
+        }
     }
 
     /// What happened, with the platform's own words: for the caller, and not for the log.

@@ -42,16 +42,16 @@ pub trait TicketStore: Send + Sync {
     async fn take(&self, key: &Digest) -> Result<bool, StoreError>;
 }
 
-/// Stops a batch from being sent again by a client's or an agent's retry.
+/// Stops a batch, or a refused login, from being sent again by a client's or an agent's retry.
 ///
 /// An adapter lets exactly one of several concurrent claims succeed, and keeps its claims when
 /// the process dies: a killed gateway leaves an unknown outcome behind.
 #[cfg_attr(feature = "mocks", mockall::automock)]
 #[async_trait]
 pub trait RepeatGuard: Send + Sync {
-    async fn is_claimed(&self, batch: &Digest) -> Result<bool, StoreError>;
-    /// Says whether the batch was free.
-    async fn claim(&self, batch: &Digest, lifetime: Duration) -> Result<bool, StoreError>;
+    async fn is_claimed(&self, key: &Digest) -> Result<bool, StoreError>;
+    /// Says whether the key was free.
+    async fn claim(&self, key: &Digest, lifetime: Duration) -> Result<bool, StoreError>;
     /// Ends the claim after `delay`, which may be zero.
-    async fn release_after(&self, batch: &Digest, delay: Duration) -> Result<(), StoreError>;
+    async fn release_after(&self, key: &Digest, delay: Duration) -> Result<(), StoreError>;
 }

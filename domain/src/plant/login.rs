@@ -7,7 +7,7 @@ use super::{PlantError, Project};
 use crate::{backend::CallContext, secret::Token, store::StoreError};
 
 const FIRST_PAUSE: Duration = Duration::from_secs(10);
-const LONGEST_PAUSE: Duration = Duration::from_mins(15);
+pub const LONGEST_PAUSE: Duration = Duration::from_mins(15);
 
 /// How long credentials rest after their `refusals`-th refusal in a row, so that an eager agent
 /// does not lock the account.

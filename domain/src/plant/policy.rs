@@ -75,8 +75,8 @@ impl WritePolicy {
         if !is_point_name(point_id) {
             return Some("the point id is empty, padded with spaces or holds invisible characters".to_owned());
         }
-        if value.trim().is_empty() {
-            return Some("the value is empty".to_owned());
+        if value.trim().is_empty() || value.contains(is_unprintable) {
+            return Some("the value is empty, is neither text nor a number, or holds invisible characters".to_owned());
         }
         if !self.rules.iter().any(|rule| rule.exact.matches(point_id)) {
             return Some("no rule allows this point".to_owned());

@@ -5,8 +5,9 @@ use std::{
 
 use async_trait::async_trait;
 use secrecy::{ExposeSecret, SecretString};
+use serde_json::json;
 
-use crate::{access::ProjectGrant, backend::BaseUrl, store::StoreError};
+use crate::{access::ProjectGrant, backend::BaseUrl, digest::Digest, store::StoreError};
 
 /// One plant platform, and the account with which the gateway uses it.
 #[derive(Debug, Clone)]
@@ -19,6 +20,11 @@ pub struct Project {
 }
 
 impl Project {
+    /// Names the credentials to other processes.
+    pub fn credentials(&self) -> Digest {
+        Digest::of(json!([self.base_url, self.username, self.password.expose_secret()]).to_string())
+    }
+
     pub fn has_credentials_of(&self, other: &Self) -> bool {
         (&self.base_url, &self.username, self.password.expose_secret())
             == (&other.base_url, &other.username, other.password.expose_secret())

@@ -43,6 +43,7 @@ fn each_freight_failure_has_its_code() {
         (FreightError::Status { status: 403, meaning: Some(ErrorCode::ToolDisabled) }, "MCP_1002"),
         (business(Some(ErrorCode::NotFound)), "MCP_2002"),
         (TransportError::TooLarge.into(), "MCP_2003"),
+        (FreightError::TooManyValues, "MCP_2003"),
         (status(429), "MCP_3001"),
         (status(502), "MCP_5001"),
         (status(504), "MCP_5001"),

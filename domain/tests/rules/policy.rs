@@ -85,7 +85,9 @@ fn the_star_is_the_only_wildcard() {
 fn even_a_pass_through_refuses_repeats_blanks_and_disguised_ids() {
     let policy = policy(vec![("*", Limit::AnyValue)]);
     assert_eq!(objections(&policy, &[("A", "1"), ("a", "1")]), ["a = 1: the point is named twice"]);
-    assert_eq!(objections(&policy, &[("A", " ")]), ["A =  : the value is empty"]);
+    for value in [" ", "1\n2"] {
+        assert!(objections(&policy, &[("A", value)]).concat().contains(": the value is empty, is neither"));
+    }
     for id in ["", "A ", "A\nB", "A\u{202e}"] {
         let objection = objections(&policy, &[(id, "1")]).concat();
         assert!(
@@ -100,7 +102,7 @@ fn even_a_pass_through_refuses_repeats_blanks_and_disguised_ids() {
 fn a_retry_is_the_same_batch_however_it_is_ordered_or_spelt() {
     let effect = |url: &str, points: &[(&str, &str)]| batch(points).effect_on(&url.parse().unwrap());
     let first = effect("http://a", &[("A", "7.50"), ("B", "on")]);
-    assert_eq!(first, effect("http://a/", &[("B", "on"), ("A", "7.5")]));
+    assert_eq!(first, effect("http://a/", &[("B", "on"), ("a", "7.5")]));
     assert_ne!(first, effect("http://a", &[("A", "7.51"), ("B", "on")]));
     assert_ne!(first, effect("http://a", &[("A", "7.50"), ("B", "off")]));
     assert_ne!(first, effect("http://b", &[("A", "7.50"), ("B", "on")]));

@@ -44,8 +44,12 @@ fn a_repeated_key_closes_that_project_only() {
 #[test]
 fn credentials_are_the_address_the_name_and_the_password() {
     let first = project("a");
-    assert!(first.has_credentials_of(&Project { name: "other".into(), ..project("a") }));
-    assert!(!first.has_credentials_of(&Project { password: "q".into(), ..project("a") }));
-    assert!(!first.has_credentials_of(&Project { username: "v".into(), ..project("a") }));
-    assert!(!first.has_credentials_of(&Project { base_url: "http://g".parse().unwrap(), ..project("a") }));
+    for (other, is_same) in [
+        (Project { name: "other".into(), ..project("a") }, true),
+        (Project { password: "q".into(), ..project("a") }, false),
+        (Project { username: "v".into(), ..project("a") }, false),
+        (Project { base_url: "http://g".parse().unwrap(), ..project("a") }, false),
+    ] {
+        assert_eq!([first.has_credentials_of(&other), first.credentials() == other.credentials()], [is_same; 2]);
+    }
 }

@@ -53,7 +53,7 @@ fn a_short_secret_is_removed_only_as_a_whole_word() {
     assert_eq!(redact("x1234567 x12345678".into(), "1234567"), "x1234567 x12345678");
     assert_eq!(redact("x12345678".into(), "12345678"), "x[redacted]");
     assert_eq!(redact(r"\u7801pw1\u9519 %3Dpw1".into(), "pw1"), r"\u7801[redacted]\u9519 %3D[redacted]");
-assert_eq!(redact("text".into(), ""), "text");
+    assert_eq!(redact("text".into(), ""), "text");
 }
 
 proptest! {

@@ -170,7 +170,7 @@ impl Home {
 
 impl Server {
     pub(crate) async fn start(mut command: Command) -> Self {
-        let mut process = Process::start(
+        let process = Process::start(
             command.envs(["OPSGATE_HTTP__LISTEN", "OPSGATE_HTTP__METRICS_LISTEN"].map(|name| (name, "localhost:0"))),
         );
         process.wait_for("listening").await;

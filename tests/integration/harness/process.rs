@@ -28,12 +28,11 @@ impl Process {
         String::from_utf8_lossy(&std::fs::read(self.log.path()).unwrap()).into_owned()
     }
 
-    pub(crate) async fn wait_for(&mut self, words: &str) {
-        eventually(words, async || {
-            assert!(self.child.try_wait().unwrap().is_none(), "it has ended:\n{}", self.log());
-            self.log().contains(words)
-        })
-        .await;
+    pub(crate) async fn wait_for(&self, words: &str) {
+        let waiting = eventually(words, async || self.log().contains(words));
+        tokio::time::timeout(Duration::from_secs(50), waiting)
+            .await
+            .unwrap_or_else(|_| panic!("{words:?} never came in:\n{}", self.log()));
     }
 
     pub(crate) fn signal(&self, name: &str) {

@@ -41,7 +41,7 @@ impl RedisServer {
     }
 
     async fn launch(command: &mut Command) -> Process {
-        let mut process = Process::start(command);
+        let process = Process::start(command);
         process.wait_for("Ready to accept connections").await;
         process
     }

@@ -78,7 +78,7 @@ impl Endpoint {
         parts.extensions.insert(scope.clone());
         // Replies are always JSON, but rmcp insists that a client accept event streams too.
         parts.headers.insert(ACCEPT, HeaderValue::from_static("application/json, text/event-stream"));
-        let response = self.rmcp.handle(Request::from_parts(parts, Full::new(body))).await;
+        let response = Box::pin(self.rmcp.handle(Request::from_parts(parts, Full::new(body)))).await;
         Ok(match &scope.channel {
             Channel::Http { structured } if let Some(json) = structured.get() => {
                 splice::with_structured_content(response, json).await

@@ -7,13 +7,14 @@ use axum::http::{
     header::{HOST, ORIGIN},
     uri::Authority,
 };
-use opsgate_domain::{backend::BaseUrl, text::first_chars};
+use opsgate_domain::{
+    backend::{BaseUrl, LOOPBACK_HOSTS},
+    text::first_chars,
+};
 use serde_with::DeserializeFromStr;
 use url::Url;
 
 use super::refusal::Refusal;
-
-const LOOPBACK: [&str; 3] = ["127.0.0.1", "localhost", "[::1]"];
 
 pub struct AcceptedHosts {
     pub public_url: Option<BaseUrl>,
@@ -38,14 +39,14 @@ impl AcceptedHosts {
     fn accepts_host(&self, header: &HeaderValue) -> bool {
         let Ok(authority) = Authority::try_from(header.as_bytes()) else { return false };
         let public = self.public_url.as_ref().and_then(|url| url.url().host_str());
-        LOOPBACK.into_iter().chain(public).any(|accepted| accepted.eq_ignore_ascii_case(authority.host()))
+        LOOPBACK_HOSTS.into_iter().chain(public).any(|accepted| accepted.eq_ignore_ascii_case(authority.host()))
     }
 
     fn accepts_origin(&self, header: &HeaderValue) -> bool {
         let Some(origin) = header.to_str().ok().and_then(|text| text.parse::<Origin>().ok()) else { return false };
         let is_own = match &self.public_url {
             Some(public) => public.url().origin() == origin.0.origin(),
-            None => origin.0.host_str().is_some_and(|host| LOOPBACK.contains(&host)),
+            None => origin.0.host_str().is_some_and(|host| LOOPBACK_HOSTS.contains(&host)),
         };
         is_own || self.allowed_origins.contains(&origin)
     }

@@ -39,7 +39,7 @@ pub(super) struct Trace<'a> {
 impl Refusal {
     pub(super) fn response(&self, request_id: &RequestId) -> Response {
         const IMPLEMENTATION_DEFINED: i32 = -32001;
-        let (status, _, _) = self.parts();
+        let status = self.parts().0;
         let message = match status {
             StatusCode::UNAUTHORIZED => {
                 "会话缺失、无效或已过期。请在货运系统中重新获取会话（GWS_…），或请管理员签发，然后更新客户端的 Authorization 配置。 \

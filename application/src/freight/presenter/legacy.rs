@@ -59,7 +59,7 @@ pub(super) fn legacy(
     let mut text = String::new();
     for record in &records {
         for (label, value) in record.cells() {
-            markdown::push_named_value(&mut text, &label.label, value);
+            markdown::push_named_value(&mut text, label, value);
         }
         text.push('\n');
     }

@@ -75,7 +75,7 @@ impl Group<'_> {
     fn markdown(&self) -> String {
         let mut text = format!("### {}（参数 {}）\n\n", self.label, self.argument);
         let rows = self.options.iter().map(|option| [option.label, &option.value, option.code].map(Some).into_iter());
-        markdown::push_table(&mut text, &["名称", "value", "代码"], rows);
+        markdown::push_table(&mut text, &[("名称", false), ("value", false), ("代码", false)], rows);
         text.trim_end().to_owned()
     }
 }

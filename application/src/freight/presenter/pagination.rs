@@ -15,8 +15,13 @@ impl Pagination {
         let asked = asked.unwrap_or(Paging { page: 1, limit: u32::MAX });
         let given = |figure: Option<u64>, asked: u32| figure.filter(|figure| *figure > 0).unwrap_or(asked.into());
         let (page, limit) = (given(data.page, asked.page), given(data.limit, asked.limit));
-        let has_more =
-            data.total.map_or(data.records.len() as u64 >= limit, |total| page.saturating_mul(limit) < total);
+        let count = data.records.len() as u64;
+        let has_more = match data.total {
+            None => count >= limit,
+            // A back end that states no limit may have used a smaller one than it was asked to.
+            Some(total) if (page, data.limit) == (1, None) => count < total,
+            Some(total) => page.saturating_mul(limit) < total,
+        };
         Self { page, limit, total: data.total, has_more }
     }
 

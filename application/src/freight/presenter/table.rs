@@ -1,20 +1,21 @@
 //! The table and detail views.
 
 use opsgate_domain::freight::{FreightData, FreightError, Scalar};
-use serde::Serialize;
+use serde::{Serialize, Serializer};
 
 use super::{Pagination, malformed, presented};
 use crate::{
     Presented,
     freight::{
-        allow_list::{AllowList, Row},
+        allow_list::{AllowList, Label, Row},
         markdown,
     },
 };
 
 #[derive(Serialize)]
 struct Table<'a> {
-    headers: Vec<&'a str>,
+    #[serde(serialize_with = "labels_only")]
+    headers: Vec<&'a Label>,
     rows: Vec<Row<'a>>,
 }
 
@@ -39,7 +40,8 @@ pub(super) fn detail(
 ) -> Result<Presented, FreightError> {
     #[derive(Serialize)]
     struct Fact<'a> {
-        label: &'a str,
+        #[serde(serialize_with = "label_only")]
+        label: &'a Label,
         value: &'a Scalar,
     }
 
@@ -52,8 +54,7 @@ pub(super) fn detail(
 
     let values = if data.summary.is_empty() { Vec::new() } else { summary_list.row("the summary", &data.summary)? };
     let facts = summary_list.labels().iter().zip(values);
-    let summary: Vec<_> =
-        facts.filter_map(|(label, value)| Some(Fact { label: &label.label, value: value? })).collect();
+    let summary: Vec<_> = facts.filter_map(|(label, value)| Some(Fact { label, value: value? })).collect();
     let details = Table::new(line_list, data)?;
 
     let mut text = String::new();
@@ -65,6 +66,14 @@ pub(super) fn detail(
     let text = details.markdown(text, pagination);
     let note = pagination.note(summary.is_empty() && data.records.is_empty());
     presented(Content { summary, details, pagination }, text, note)
+}
+
+fn label_only<S: Serializer>(label: &Label, serializer: S) -> Result<S::Ok, S::Error> {
+    serializer.serialize_str(&label.label)
+}
+
+fn labels_only<S: Serializer>(headers: &[&Label], serializer: S) -> Result<S::Ok, S::Error> {
+    serializer.collect_seq(headers.iter().map(|header| &header.label))
 }
 
 impl<'a> Table<'a> {
@@ -83,18 +92,15 @@ impl<'a> Table<'a> {
             return Err(malformed("the column list has no listed key"));
         }
         Ok(Self {
-            headers: shown
-                .iter()
-                .filter_map(|&position| list.labels().get(position))
-                .map(|label| label.label.as_str())
-                .collect(),
+            headers: shown.iter().filter_map(|&position| list.labels().get(position)).collect(),
             rows: rows.iter().map(|row| shown.iter().map(|&position| cell(row, position)).collect()).collect(),
         })
     }
 
     fn markdown(&self, mut text: String, pagination: Pagination) -> String {
         if !self.headers.is_empty() {
-            markdown::push_table(&mut text, &self.headers, self.rows.iter().map(|row| row.iter().copied()));
+            let columns: Vec<_> = self.headers.iter().map(|header| (header.label.as_str(), header.is_link())).collect();
+            markdown::push_table(&mut text, &columns, self.rows.iter().map(|row| row.iter().copied()));
             text.push('\n');
         }
         text + &pagination.line()

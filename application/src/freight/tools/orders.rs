@@ -1,5 +1,5 @@
 use opsgate_domain::freight::{
-    CustomsNumbers, FreightQuery, OrderNumberType, OrderSearch, Spaces, TrackNumberType, TypedNumbers,
+    CustomsNumbers, FreightQuery, OrderNumberType, OrderSearch, Spelling, TrackNumberType, TypedNumbers,
 };
 use opsgate_domain::text::trimmed;
 use schemars::JsonSchema;
@@ -70,8 +70,8 @@ pub(crate) fn query_order_exact() -> FreightTool {
         ("created_at", "下单时间"),
     ]);
     FreightTool::paged(about, View::Table(columns), |search: Search| {
-        let spaces = search.number_type.map_or(Spaces::Allowed, OrderNumberType::spaces);
-        let numbers = match (numbers("numbers", search.numbers, spaces)?, search.number_type) {
+        let spelling = search.number_type.map_or(Spelling::Free, OrderNumberType::spelling);
+        let numbers = match (numbers("numbers", search.numbers, spelling)?, search.number_type) {
             (Some(numbers), Some(number_type)) => Some(TypedNumbers { numbers, number_type }),
             (None, None) => None,
             (Some(_), None) => {

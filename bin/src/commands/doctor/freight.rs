@@ -25,7 +25,7 @@ pub(super) async fn check(app: &App, report: &mut Report) {
         );
     }
     caller.grants.projects = Default::default();
-    let enabled = match while_waiting(LIST, app.gateway.list(&caller)).await {
+    let enabled = match while_waiting(LIST, app.gateway.list(&caller)).await.outcome {
         Ok(enabled) => enabled,
         Err(failure) => return fail(report, LIST, "freight.enabled_tools_path", &failure),
     };
