@@ -10,23 +10,32 @@ mod signals;
 mod terminal;
 mod wiring;
 
-use std::{process::ExitCode, thread::available_parallelism};
+use std::{io, process::ExitCode, thread::available_parallelism};
 
 use clap::Parser;
 use cli::{Cli, Command};
 use error::Error;
-use tokio::runtime::Builder;
+use tokio::runtime::{Builder, Runtime};
 
 pub fn main() -> ExitCode {
     run(Cli::parse()).map_or_else(Error::report, |()| ExitCode::SUCCESS)
 }
 
+/// The server is tuned for calls per core, every other command for a quick, small start.
+fn runtime(is_server: bool) -> io::Result<Runtime> {
+    // The allocator asks for huge pages, which save a busy server a tenth of its time, but cost megabytes.
+    #[cfg(target_os = "linux")]
+    if !is_server {
+        rustix::thread::disable_transparent_huge_pages(true).ok();
+    }
+    let is_parallel = is_server && available_parallelism().is_ok_and(|cores| cores.get() > 1);
+    let mut builder = if is_parallel { Builder::new_multi_thread() } else { Builder::new_current_thread() };
+    // A call is many tiny tasks. Looking for I/O less often between them lets more commands share a write to Redis.
+    builder.event_interval(512).enable_all().build()
+}
+
 fn run(cli: Cli) -> Result<(), Error> {
-    // Only the server has work for several threads, and one thread starts sooner.
-    let is_parallel =
-        matches!(cli.command, Command::Serve) && available_parallelism().is_ok_and(|cores| cores.get() > 1);
-    let runtime =
-        if is_parallel { Builder::new_multi_thread() } else { Builder::new_current_thread() }.enable_all().build()?;
+    let runtime = runtime(matches!(cli.command, Command::Serve))?;
     let outcome = runtime.block_on(commands::run(cli));
     // The calls are done by now. What may be left is a read of standard input, which never ends.
     runtime.shutdown_background();

@@ -139,7 +139,7 @@ async fn the_entry_that_connect_prints_starts_a_working_server_from_any_folder()
         (Home::new(""), Home::new("").with("OPSGATE_DATA_DIR", "moved").with("OPSGATE_LOG__LEVEL", "warn"));
     home.add_project("demo", "http://h", PASSWORD).await;
     for (client, demo, tools) in
-        CLIENTS.map(|client| (client, &[][..], 4)).into_iter().chain([("cursor", &["--demo"][..], 16)])
+        CLIENTS.map(|client| (client, &[][..], 4)).into_iter().chain([("cursor", &["--demo"][..], examples().len())])
     {
         let printed = home.run(&[&["connect", client], demo].concat()).await.failed(0, "Merge this into");
         assert_eq!(printed.err.contains("OPSGATE_LOG__LEVEL"), demo.is_empty());

@@ -41,7 +41,7 @@ async fn the_gateways_requests_and_the_demos_replies_follow_the_openapi_file() {
         jsonschema::draft202012::new(&schema).unwrap()
     };
     let (exchanges, tools) = (exchanges().await, Home::new("").run(&["--demo", "tools", "--json"]).await.json());
-    assert_eq!(exchanges.len(), 2 * 12);
+    assert_eq!(exchanges.len(), 2 * (freight_examples().count() + 1));
     for (route, operation) in api["paths"].as_object().unwrap() {
         let (request, reply) =
             (validator(&operation["post"]["requestBody"]), validator(&operation["post"]["responses"]["200"]));

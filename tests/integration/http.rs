@@ -22,7 +22,7 @@ async fn stdio_and_http_give_the_same_list_and_results() {
     for revision in [OLD, NEW] {
         let mut stdio = home.stdio(revision).await;
         let list = server.request(&session, revision, "tools/list", json!({})).await;
-        assert_eq!((list.tool_names().len(), &list), (16, &stdio.list().await));
+        assert_eq!((list.tool_names().len(), &list), (examples().len(), &stdio.list().await));
         let failing = [
             ("query_track", json!({"number": "\"structuredContent\":{}", "number_type": "order_no"})),
             ("get_ai_online_v2", json!({})),
@@ -227,7 +227,10 @@ async fn no_log_holds_a_secret_and_the_metrics_count_a_known_run() {
 async fn the_demo_server_prints_a_ready_session_and_ignores_other_settings() {
     let server = Server::start(Home::new("[redis]\nurl = 'nonsense'").command(&["--demo", "serve"])).await;
     let log = server.process.log();
-    assert_eq!(server.list(log.lines().find(|line| line.starts_with("GWS_")).unwrap()).await.tool_names().len(), 16);
+    assert_eq!(
+        server.list(log.lines().find(|line| line.starts_with("GWS_")).unwrap()).await.tool_names().len(),
+        examples().len()
+    );
 }
 
 #[cfg(unix)]

@@ -40,7 +40,7 @@ async fn of_200_concurrent_calls_over_two_instances_exactly_the_quota_reaches_th
     }
     servers[0].call(&other, TRACK, &arguments).await.content();
     servers[0].call(&session, "list_order_filter_options", &json!({})).await.content();
-    assert_eq!(servers[1].list(&session).await.tool_names().len(), 11);
+    assert_eq!(servers[1].list(&session).await.tool_names().len(), freight_examples().count());
     assert_eq!(
         servers[1].request(&session, OLD, "initialize", hello(OLD, json!({}))).await["result"]["serverInfo"]["name"],
         "opsgate"

@@ -18,7 +18,10 @@ impl Client {
         command.envs(target["certificate"].as_str().map(|file| ("NODE_EXTRA_CA_CERTS", file)));
         let mut pipe = Pipe::start(command, revision);
         let greeting = pipe.receive().await;
-        assert_eq!((greeting["revision"].as_str(), greeting["tools"].as_u64()), (Some(revision), Some(16)));
+        assert_eq!(
+            (greeting["revision"].as_str(), greeting["tools"].as_u64()),
+            (Some(revision), Some(examples().len() as u64))
+        );
         Self(pipe)
     }
 

@@ -10,7 +10,7 @@ import time
 import chart
 import meters
 import replies
-from contenders import Contenders, install_peers
+from contenders import SESSION, Contenders, install_peers
 from rig import ROOT, Rig, built_binary, print_table, tool_call
 
 STRATEGIES, ORDERS = "search_ai_rcmd_operations", "query_order_exact"
@@ -21,6 +21,14 @@ WORKLOADS = [
     ("freight, 20 rows", "medium", ORDERS, f"mcp/tools/{ORDERS}"),
     ("freight, 100 rows", "large", ORDERS, f"mcp/tools/{ORDERS}"),
 ]
+
+
+def measure(rig, options, contestants):
+    results = meters.under_load(rig, contestants, options.seconds)
+    for server, _, _ in contestants:
+        server.kill()
+        server.log.unlink(missing_ok=True)
+    return results
 
 
 def peers(rig, servers, options):
@@ -35,15 +43,12 @@ def peers(rig, servers, options):
     for name, size, tool, route in WORKLOADS:
         workload = f"{name}, {len(replies.SITES[size][route].encode()) / 1000:.1f} kB"
         own = {"opsgate": (servers.opsgate, tool_call(tool, replies.calls(1)[tool]))}
-        for server_name, (start, body) in (own if options.alone else own | others).items():
-            server = start(size, route)
-            result = meters.under_load(rig, server, body, options.seconds)
-            server.kill()
-            server.log.unlink()
-            cpu = drawn.setdefault(workload, {})
-            cpu[server_name] = result["cpu"]
+        chosen = own if options.alone else own | others
+        results = measure(rig, options, [(start(size, route), body, [SESSION]) for start, body in chosen.values()])
+        drawn[workload] = {server: result["cpu"] for server, result in zip(chosen, results, strict=True)}
+        for server, result in zip(chosen, results, strict=True):
             figures = [result[key] for key in ["rate", "p50", "p99", "memory"]]
-            rows.append([workload, server_name, result["cpu"], result["cpu"] / cpu["opsgate"], *figures])
+            rows.append([workload, server, result["cpu"], result["cpu"] / results[0]["cpu"], *figures])
     print_table(["Reply", "Server", "CPU µs per call", "× opsgate", "Calls/s", "p50 ms", "p99 ms", "Peak MB"], rows)
     if options.chart:
         (ROOT / "docs/performance.svg").write_text(chart.draw(drawn))
@@ -92,23 +97,19 @@ def growth(rig, servers, options):
     body, sessions = tool_call(STRATEGIES, replies.calls(1)[STRATEGIES]), [f"GWS_{index}" for index in range(100_000)]
     servers.add_sessions(sessions)
 
-    def measure(size="small", projects=1, callers=1, body=body):
-        server = servers.opsgate(size, projects=projects)
-        result = meters.under_load(rig, server, body, options.seconds, sessions[:callers])
-        server.kill()
-        return result["cpu"], result["memory"]
+    def case(size="small", projects=1, callers=1, body=body):
+        return servers.opsgate(size, projects=projects), body, sessions[:callers]
 
-    table = tool_call(ORDERS, replies.calls(1)[ORDERS])
-    pairs = {
-        "Plant reply, 0.35 → 3.5 MB": (measure("large"), measure("huge")),
-        "Freight table, 100 → 1,000 rows": (measure("large", body=table), measure("huge", body=table)),
-        "Sessions, 10,000 → 100,000": (measure(callers=10_000), measure(callers=100_000)),
-        "Projects, 1,000 → 10,000": (measure(projects=1000), measure(projects=10_000)),
-    }
-    print_table(
-        ["Ten times the", "× CPU per call", "× peak memory"],
-        [[name, ten[0] / one[0], ten[1] / one[1]] for name, (one, ten) in pairs.items()],
-    )
+    table, rows = tool_call(ORDERS, replies.calls(1)[ORDERS]), []
+    for name, cases in {
+        "Plant reply, 0.34 → 3.4 MB": [{"size": "large"}, {"size": "huge"}],
+        "Freight table, 100 → 1,000 rows": [{"size": "large", "body": table}, {"size": "huge", "body": table}],
+        "Sessions, 10,000 → 100,000": [{"callers": 10_000}, {"callers": 100_000}],
+        "Projects, 1,000 → 10,000": [{"projects": 1000}, {"projects": 10_000}],
+    }.items():
+        one, ten = measure(rig, options, [case(**each) for each in cases])
+        rows.append([name, ten["cpu"] / one["cpu"], ten["memory"] / one["memory"]])
+    print_table(["Ten times the", "× CPU per call", "× peak memory"], rows)
 
 
 def limits(rig, servers, _options):
@@ -145,7 +146,7 @@ def main():
     parts = {part.__name__: part for part in [peers, start, tools, growth, limits]}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("parts", nargs="*", help=f"any of {', '.join(parts)}; all by default")
-    parser.add_argument("--seconds", type=int, default=4, help="the length of one run under load")
+    parser.add_argument("--seconds", type=int, default=2, help="the length of one run under load")
     parser.add_argument("--binary", help="measure this opsgate instead of building one")
     parser.add_argument("--alone", action="store_true", help="leave the peers out of the first table")
     parser.add_argument("--chart", action="store_true", help="redraw docs/performance.svg")

@@ -14,28 +14,32 @@ from rig import HERE, REVISION, megabytes, message
 HEADERS = {"Content-Type": "application/json", "Authorization": f"Bearer {SESSION}"}
 
 
-def under_load(rig, server, body, seconds, sessions=(SESSION,)):
-    """32 connections for a warm-up and three runs. It gives the run with the median CPU per call."""
+def under_load(rig, contestants, seconds):
+    """Gives each (server, body, sessions) its run with the median CPU per call, of five.
+
+    They take turns, so that a busy spell of the machine falls on all alike.
+    """
+    # After this warm-up, a slow server gets the time for a few hundred calls, so that the 32 cut off count little.
+    durations = [max(seconds, min(15, round(one_run(rig, *each, 2)["cpu"] * 300 / 1e6))) for each in contestants]
+    rounds = [[one_run(rig, *each, span) for each, span in zip(contestants, durations, strict=True)] for _ in range(5)]
+    return [sorted(runs, key=lambda run: run["cpu"])[2] for runs in zip(*rounds, strict=True)]
+
+
+def one_run(rig, server, body, sessions, seconds):
     files = [rig.write("body.json", body), rig.write("sessions.txt", "\n".join(sessions))]
-
-    def run(duration):
-        wrk = ["taskset", "-c", str(LOAD_CORE), "wrk", "-t1", "-c32", f"-d{duration}s", "--timeout", "30s"]
-        script = ["-s", HERE / "calls.lua", f"http://127.0.0.1:{server.port}", "--", *files, REVISION, LAST]
-        before = server.cpu_seconds()
-        output = subprocess.run([*wrk, *script], check=True, capture_output=True, text=True).stdout
-        used, result = server.cpu_seconds() - before, json.loads(output.splitlines()[-1])
-        if result["wrong"]:
-            raise SystemExit(f"{server.command[0]} gave wrong answers: {result}\n{server.log.read_text()[-1000:]}")
-        # The calls that were cut off at the end must not be charged to the next run.
-        while (now := server.cpu_seconds()) != before:
-            before = now
-            time.sleep(0.1)
-        return {**result, "cpu": used / max(result["calls"], 1) * 1e6}
-
-    # A slow server gets the time for a few hundred calls, against which the 32 that are cut off count little.
-    seconds = max(seconds, min(20, round(run(2)["cpu"] * 400 / 1e6)))
-    median = sorted((run(seconds) for _ in range(3)), key=lambda result: result["cpu"])[1]
-    return {**median, "rate": median["calls"] / median["seconds"], "memory": server.megabytes()}
+    wrk = ["taskset", "-c", str(LOAD_CORE), "wrk", "-t1", "-c32", f"-d{seconds}s", "--timeout", "30s"]
+    script = ["-s", HERE / "calls.lua", f"http://127.0.0.1:{server.port}", "--", *files, REVISION, LAST]
+    before = server.cpu_seconds()
+    output = subprocess.run([*wrk, *script], check=True, capture_output=True, text=True).stdout
+    used, result = server.cpu_seconds() - before, json.loads(output.splitlines()[-1])
+    if result["wrong"]:
+        raise SystemExit(f"{server.command[0]} gave wrong answers: {result}\n{server.log.read_text()[-1000:]}")
+    # The calls that were cut off at the end must not disturb the next run.
+    while (now := server.cpu_seconds()) != before:
+        before = now
+        time.sleep(0.1)
+    cpu, rate = used / max(result["calls"], 1) * 1e6, result["calls"] / result["seconds"]
+    return {**result, "cpu": cpu, "rate": rate, "memory": server.megabytes()}
 
 
 def median_milliseconds(call, repeats):

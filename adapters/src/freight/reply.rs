@@ -21,7 +21,7 @@ pub(super) fn read_enabled_tools(wire: &Wire, status: u16, text: &str) -> Read<V
     let mut root = open(wire, status, text)??;
     let Found::Node(tools) = root.find(&wire.layout.tools.0) else { return Err(missing("tools")) };
     items("tools", tools.take(), |name| match name.into_scalar() {
-        Some(Scalar::Text(name)) => Ok(name),
+        Some(Scalar::Text(name)) => Ok(name.into()),
         _ => Err(malformed("a name in tools is not text")),
     })
 }

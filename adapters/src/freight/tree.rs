@@ -2,6 +2,7 @@
 
 use std::fmt;
 
+use compact_str::CompactString;
 use opsgate_domain::freight::{Record, Scalar};
 use serde::{
     Deserialize, Deserializer,
@@ -12,7 +13,7 @@ use serde_json::Number;
 pub(super) enum Node {
     Scalar(Scalar),
     List(Vec<Node>),
-    Object(Vec<(String, Node)>),
+    Object(Vec<(CompactString, Node)>),
 }
 
 pub(super) enum Found<'a> {
@@ -31,7 +32,9 @@ impl Node {
         let child = match self {
             Self::Scalar(_) => None,
             Self::List(items) => step.as_ref().parse().ok().and_then(|index: usize| items.get_mut(index)),
-            Self::Object(fields) => fields.iter_mut().rfind(|(key, _)| key == step.as_ref()).map(|(_, node)| node),
+            Self::Object(fields) => {
+                fields.iter_mut().rfind(|(key, _)| key.as_str() == step.as_ref()).map(|(_, node)| node)
+            }
         };
         child.map_or(Found::Nothing, |child| child.find(rest))
     }
@@ -39,7 +42,7 @@ impl Node {
     /// The text or number at a place. PHP sends either for the other.
     pub(super) fn text_at(&mut self, steps: &[impl AsRef<str>]) -> Option<String> {
         match self.find(steps) {
-            Found::Node(Self::Scalar(Scalar::Text(text))) => Some(text.clone()),
+            Found::Node(Self::Scalar(Scalar::Text(text))) => Some(text.to_string()),
             Found::Node(Self::Scalar(Scalar::Number(number))) => number
                 .as_f64()
                 .filter(|_| number.is_f64())
@@ -115,7 +118,7 @@ impl<'de> Visitor<'de> for NodeVisitor {
         visit_i64(number: i64) => Scalar::Number(number.into()),
         visit_u64(number: u64) => Scalar::Number(number.into()),
         visit_f64(number: f64) => Number::from_f64(number).map_or(Scalar::Null, Scalar::Number),
-        visit_str(text: &str) => Scalar::Text(text.to_owned()),
+        visit_str(text: &str) => Scalar::Text(text.into()),
     }
 
     fn visit_seq<A: SeqAccess<'de>>(self, mut items: A) -> Result<Node, A::Error> {

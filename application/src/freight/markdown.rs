@@ -10,10 +10,11 @@ use super::Label;
 
 /// Escapes only what could take effect inside a line: agents copy numbers from this text.
 pub(super) fn push_text(out: &mut String, text: &str) {
-    // Most cells are codes, dates and Chinese names.
-    if text.chars().all(
-        |character| matches!(character, '0'..='9' | 'A'..='Z' | 'a'..='z' | ' ' | '-' | '.' | '/' | ':' | '一'..='龥'),
-    ) {
+    // Most cells are codes, dates and Chinese names, whose characters start with 0xE4 to 0xE9.
+    if text
+        .bytes()
+        .all(|byte| matches!(byte, b' ' | b'-'..=b':' | b'A'..=b'Z' | b'a'..=b'z' | 0x80..=0xBF | 0xE4..=0xE9))
+    {
         return out.push_str(text);
     }
     let may_hold_entity = text.contains(';');

@@ -21,7 +21,7 @@ pub struct FieldReport {
 impl FieldReport {
     pub(super) fn new(tool: &FreightTool, data: &FreightData, paging: Option<Paging>) -> Self {
         let mut report = Self { refusal: presenter::present(tool, data, paging).err(), ..Self::default() };
-        let table = || keys(&data.records).chain(data.columns.iter().map(|column| &column.key));
+        let table = || keys(&data.records).chain(data.columns.iter().map(|column| column.key.as_str()));
         match &tool.view {
             View::Table(list) => report.compare(list, table()),
             View::Legacy(fallback) => report.compare(&presenter::legacy_columns(fallback, data), keys(&data.records)),
@@ -30,7 +30,7 @@ impl FieldReport {
                 report.compare(lines, table());
             }
             View::Options { groups, option, .. } => {
-                report.compare(groups, data.groups.iter().map(|group| &group.key));
+                report.compare(groups, data.groups.iter().map(|group| group.key.as_str()));
                 report.compare(option, keys(data.groups.iter().flat_map(|group| &group.options)));
             }
             View::Files(list) => report.compare(list, keys(&data.files)),
@@ -38,17 +38,21 @@ impl FieldReport {
         report
     }
 
-    fn compare<'a>(&mut self, list: &AllowList, keys: impl Iterator<Item = &'a String>) {
+    fn compare<'a>(&mut self, list: &AllowList, keys: impl Iterator<Item = &'a str>) {
         let came: BTreeSet<_> = keys.collect();
-        let name = |key: &&String| loggable_name(key).to_owned();
+        let name = |key: &&str| loggable_name(key).to_owned();
         self.came.extend(came.iter().map(name));
         self.unknown.extend(came.iter().filter(|key| list.position("", key).is_err()).map(name));
         self.missing.extend(
-            list.labels().iter().map(|label| &label.key).filter(|key| !came.contains(key)).map(|key| name(&key)),
+            list.labels()
+                .iter()
+                .map(|label| label.key.as_str())
+                .filter(|key| !came.contains(key))
+                .map(|key| name(&key)),
         );
     }
 }
 
-fn keys<'a>(records: impl IntoIterator<Item = &'a Record>) -> impl Iterator<Item = &'a String> {
-    records.into_iter().flatten().map(|(key, _)| key)
+fn keys<'a>(records: impl IntoIterator<Item = &'a Record>) -> impl Iterator<Item = &'a str> {
+    records.into_iter().flatten().map(|(key, _)| key.as_str())
 }

@@ -287,10 +287,10 @@ fn record(object: &Value) -> Record {
         Value::Null => Some(Scalar::Null),
         Value::Bool(flag) => Some(Scalar::Bool(flag)),
         Value::Number(number) => Some(Scalar::Number(number)),
-        Value::String(text) => Some(Scalar::Text(text)),
+        Value::String(text) => Some(Scalar::Text(text.into())),
         _ => None,
     };
-    object.as_object().into_iter().flatten().map(|(key, value)| (key.clone(), scalar(value))).collect()
+    object.as_object().into_iter().flatten().map(|(key, value)| (key.into(), scalar(value))).collect()
 }
 
 /// Valid arguments for each tool.

@@ -3,81 +3,92 @@
 
 use std::{
     io::{self, Write},
-    sync::{
-        Arc,
-        atomic::{AtomicUsize, Ordering},
-        mpsc::{self, Receiver, SyncSender},
-    },
-    thread::{self, Thread},
+    mem,
+    sync::{Arc, Condvar, Mutex, MutexGuard, PoisonError},
+    thread,
     time::Duration,
 };
 
-const QUEUED_LINES: usize = 16 * 1024;
+const MAX_PENDING_BYTES: usize = 2 * 1024 * 1024;
 /// Under load, the lines of this long go out in one system call.
-const GATHER_FOR: Duration = Duration::from_millis(5);
+const GATHER_FOR: Duration = Duration::from_millis(10);
 const FLUSH_TIMEOUT: Duration = Duration::from_secs(1);
 
+#[derive(Default)]
 pub(super) struct Queue {
-    messages: SyncSender<Message>,
-    lost_lines: AtomicUsize,
+    pending: Mutex<Pending>,
+    changed: Condvar,
 }
 
-pub(crate) struct Flusher {
-    queue: Arc<Queue>,
-    writer: Thread,
+#[derive(Default)]
+struct Pending {
+    text: Vec<u8>,
+    lost_lines: usize,
+    is_asleep: bool,
+    is_flushing: bool,
 }
 
-enum Message {
-    Line(Vec<u8>),
-    /// The sender is dropped once all before it is written.
-    Flush(mpsc::Sender<()>),
-}
+pub(crate) struct Flusher(Arc<Queue>);
 
 pub(super) fn start() -> (Arc<Queue>, Flusher) {
-    let (messages, received) = mpsc::sync_channel(QUEUED_LINES);
-    let queue = Arc::new(Queue { messages, lost_lines: AtomicUsize::new(0) });
+    let queue = Arc::<Queue>::default();
     let own = queue.clone();
-    let writer = thread::spawn(move || write_out(&received, &own.lost_lines)).thread().clone();
-    (queue.clone(), Flusher { queue, writer })
+    thread::spawn(move || own.write_out());
+    (queue.clone(), Flusher(queue))
 }
 
-fn write_out(received: &Receiver<Message>, lost_lines: &AtomicUsize) {
-    while let Ok(first) = received.recv() {
-        let (mut text, mut waiting) = (Vec::new(), Vec::new());
-        for message in [first].into_iter().chain(received.try_iter().take(QUEUED_LINES)) {
-            match message {
-                Message::Line(line) => text.extend(line),
-                Message::Flush(done) => waiting.push(done),
+impl Queue {
+    fn write_out(&self) {
+        loop {
+            let (text, lost) = self.next_lines();
+            io::stderr().write_all(&text).ok();
+            if lost > 0 {
+                tracing::error!(lost, "log lines were lost, because standard error was not read");
             }
+            drop(self.changed.wait_timeout_while(self.lock(), GATHER_FOR, |pending| !pending.is_flushing));
         }
-        io::stderr().write_all(&text).ok();
-        waiting.clear();
-        if let lost @ 1.. = lost_lines.swap(0, Ordering::Relaxed) {
-            tracing::error!(lost, "log lines were lost, because standard error was not read");
+    }
+
+    fn next_lines(&self) -> (Vec<u8>, usize) {
+        let mut pending = self.lock();
+        while pending.text.is_empty() {
+            pending.is_asleep = true;
+            self.changed.notify_all();
+            pending = self.changed.wait(pending).unwrap_or_else(PoisonError::into_inner);
         }
-        // Cut short by a flush.
-        thread::park_timeout(GATHER_FOR);
+        (mem::take(&mut pending.text), mem::take(&mut pending.lost_lines))
+    }
+
+    fn lock(&self) -> MutexGuard<'_, Pending> {
+        self.pending.lock().unwrap_or_else(PoisonError::into_inner)
     }
 }
 
 impl Write for &Queue {
     fn write(&mut self, line: &[u8]) -> io::Result<usize> {
-        if self.messages.try_send(Message::Line(line.to_vec())).is_err() {
-            self.lost_lines.fetch_add(1, Ordering::Relaxed);
+        let mut pending = self.lock();
+        if pending.text.len() < MAX_PENDING_BYTES {
+            pending.text.extend_from_slice(line);
+        } else {
+            pending.lost_lines += 1;
+        }
+        if mem::take(&mut pending.is_asleep) {
+            self.changed.notify_all();
         }
         Ok(line.len())
     }
 
     fn flush(&mut self) -> io::Result<()> {
+        let mut pending = self.lock();
+        pending.is_flushing = true;
+        self.changed.notify_all();
+        drop(self.changed.wait_timeout_while(pending, FLUSH_TIMEOUT, |pending| !pending.is_asleep));
         Ok(())
     }
 }
 
 impl Drop for Flusher {
     fn drop(&mut self) {
-        let (done, written) = mpsc::channel();
-        self.queue.messages.try_send(Message::Flush(done)).ok();
-        self.writer.unpark();
-        written.recv_timeout(FLUSH_TIMEOUT).ok();
+        (&*self.0).flush().ok();
     }
 }

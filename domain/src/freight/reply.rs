@@ -1,3 +1,5 @@
+// Holds short text inline: a table has thousands of short keys and values.
+use compact_str::CompactString;
 use serde::Serialize;
 use serde_json::Number;
 
@@ -47,7 +49,7 @@ pub struct OptionGroup {
 
 /// Keys with their values, in document order. `None` stands for a list or an object, whose
 /// content never gets this far.
-pub type Record = Vec<(String, Option<Scalar>)>;
+pub type Record = Vec<(CompactString, Option<Scalar>)>;
 
 #[derive(Debug, Clone, PartialEq, Serialize)]
 #[serde(untagged)]
@@ -55,5 +57,5 @@ pub enum Scalar {
     Null,
     Bool(bool),
     Number(Number),
-    Text(String),
+    Text(CompactString),
 }

@@ -65,7 +65,7 @@ fn choice<'a>(list: &AllowList, option: &'a Record) -> Result<Choice<'a>, Freigh
         (_, Scalar::Null) | (Scalar::Null | Scalar::Bool(_), _) => {
             return Err(malformed("an option lacks its value or its label"));
         }
-        (Scalar::Number(number), _) => number.to_string(),
+        (Scalar::Number(number), _) => number.to_string().into(),
         (Scalar::Text(text), _) => text.clone(),
     };
     Ok(Choice { value: Scalar::Text(value), label, code })
