@@ -19,9 +19,9 @@ impl FromStr for RedisUrl {
         let info = text.trim().into_connection_info();
         let client =
             info.and_then(|info| Client::open(info.set_tcp_settings(TcpSettings::default().set_nodelay(true))));
-        client
-            .map(Self)
-            .or(Err("must be redis://:PASSWORD@HOST/DB or rediss://…, with special characters percent-encoded"))
+        // A raw `#` cuts the URL short, and part of the password would be taken for the host.
+        let url = client.ok().filter(|_| !text.contains('#')).map(Self);
+        url.ok_or("must be redis://:PASSWORD@HOST/DB or rediss://…, with special characters percent-encoded")
     }
 }
 

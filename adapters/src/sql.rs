@@ -37,7 +37,10 @@ impl FromStr for DatabaseUrl {
             Some(("sqlite", _)) => {
                 text.parse().ok().map(|options: SqliteConnectOptions| Self::Sqlite(options.get_filename().into()))
             }
-            Some(("mysql" | "mariadb", _)) => text.parse().ok().map(|options| Self::MySql(Box::new(options))),
+            // A raw `#` cuts the URL short, and part of the password would be taken for the host.
+            Some(("mysql" | "mariadb", rest)) if !rest.contains('#') => {
+                text.parse().ok().map(|options| Self::MySql(Box::new(options)))
+            }
             _ => None,
         };
         url.ok_or(
@@ -143,17 +146,12 @@ fn silent() -> StoreError {
 }
 
 fn described(error: sqlx::Error) -> StoreError {
-    /// MySQL quotes the offending value in these.
-    const BAD_VALUE: [u16; 3] = [1292, 1366, 3140];
-    StoreError(match error.as_database_error() {
-        Some(error)
-            if error
-                .try_downcast_ref::<MySqlDatabaseError>()
-                .is_some_and(|error| BAD_VALUE.contains(&error.number())) =>
-        {
-            "database error: the column's type or character set cannot hold the value".to_owned()
-        }
-        Some(error) => format!("database error: {}", error.message()),
-        None => format!("database error: {error}"),
-    })
+    let Some(error) = error.as_database_error() else { return StoreError(format!("database error: {error}")) };
+    let said = match error.try_downcast_ref::<MySqlDatabaseError>().map(MySqlDatabaseError::number) {
+        // MySQL's own text for these quotes the value.
+        Some(1292 | 1366 | 3140) => "the column's type or character set cannot hold the value",
+        Some(1406) => "the value is too long for its column, and is not stored; widen the column, for instance to TEXT",
+        _ => error.message(),
+    };
+    StoreError(format!("database error: {said}"))
 }

@@ -153,8 +153,7 @@ impl Plant {
     /// The policy under which this caller may write to this project, or what is missing.
     fn policy(&self, caller: &Caller, project: &Project) -> Result<&WritePolicy, &'static str> {
         let policy = self.settings.policies.get(&project.key);
-        let policy =
-            policy.ok_or("writes are off for this project, because it has no write policy under [plant.writes]")?;
+        let policy = policy.ok_or("this project has no write policy under [plant.writes]")?;
         if policy.base_url != project.base_url {
             Err("the project's base_url is not the base_url that its write policy was reviewed for")
         } else if !caller.may_write() {

@@ -6,7 +6,10 @@ mod serving;
 mod source;
 mod values;
 
-use std::path::{Path, PathBuf};
+use std::{
+    path::{Path, PathBuf},
+    str::FromStr,
+};
 
 use etcetera::{BaseStrategy, base_strategy::choose_native_strategy};
 use opsgate_adapters::{
@@ -15,7 +18,7 @@ use opsgate_adapters::{
 };
 use opsgate_application::Catalogue;
 use serde::Deserialize;
-use serde_with::{DisplayFromStr, serde_as};
+use serde_with::{DeserializeFromStr, DisplayFromStr, serde_as};
 pub(crate) use source::{ConfigFile, environment};
 use tracing::level_filters::LevelFilter;
 pub(crate) use values::Period;
@@ -62,8 +65,7 @@ pub(crate) struct Log {
     pub format: LogFormat,
 }
 
-#[derive(Deserialize)]
-#[serde(rename_all = "lowercase")]
+#[derive(DeserializeFromStr)]
 pub(crate) enum LogFormat {
     Auto,
     Text,
@@ -161,6 +163,19 @@ impl Default for Database {
 impl Default for Log {
     fn default() -> Self {
         Self { level: LevelFilter::INFO, format: LogFormat::Auto }
+    }
+}
+
+impl FromStr for LogFormat {
+    type Err = &'static str;
+
+    fn from_str(text: &str) -> Result<Self, Self::Err> {
+        match text.trim().to_lowercase().as_str() {
+            "auto" => Ok(Self::Auto),
+            "text" => Ok(Self::Text),
+            "json" => Ok(Self::Json),
+            _ => Err("must be auto, text or json"),
+        }
     }
 }
 

@@ -31,7 +31,9 @@ impl Error {
 
 impl From<StoreError> for Error {
     fn from(error: StoreError) -> Self {
-        Self::Failed(format!("{error}\nRun `opsgate doctor` to check the set-up."))
+        Self::Failed(format!(
+            "{error}\nCheck the store's settings and its account's rights; `opsgate doctor` tests the rest."
+        ))
     }
 }
 

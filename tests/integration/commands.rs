@@ -57,6 +57,8 @@ async fn call_takes_pairs_or_json_and_says_what_to_do_about_a_mistake() {
     ] {
         assert_eq!(home.run(arguments).await.failed(2, words).out, "");
     }
+    let table = home.run(&["tools"]).await.succeeded();
+    assert_holds(&table, " 查询物流轨迹          number* number_type* limit page\n");
     Home::new("").run(&["call", "query_track"]).await.failed(2, "freight.base_url");
 }
 

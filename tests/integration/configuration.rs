@@ -33,6 +33,10 @@ async fn a_bad_setting_stops_the_start_and_is_named_without_its_value() {
         ("[database]\nurl = 'mysql://u:planted#@h:x/db'", "setting database.url"),
         ("[database]\ntable = 'a`; DROP planted'", "setting database.table"),
         ("[redis]\nurl = 'http://:planted@h'", "setting redis.url"),
+        ("[database]\nurl = 'mysql://u:p@127.0.0.1#planted@127.0.0.1/db'", "percent-encoded"),
+        ("[redis]\nurl = 'redis://:p@127.0.0.1#planted@127.0.0.1'", "percent-encoded"),
+        ("[redis]\n[redis]", "merge the two"),
+        (&rule("{ id = 'A', any_value = true }").replace("confirm = 'client'", ""), "confirm must be \"gateway\" or"),
         ("[redis]\nsession_key = 'planted'", "setting redis.session_key"),
         ("[upstream]\nproxy = 'socks5://u:planted@h'", "setting upstream.proxy"),
         ("[http]\nlisten = 8700", "setting http.listen"),
@@ -103,7 +107,7 @@ async fn a_file_reads_the_same_however_an_editor_saved_it_and_variables_override
     let mut home = home
         .with("OPSGATE_PLANT__EXPIRED_TOKEN_CODES", "401")
         .with("OPSGATE_REDIS__URL", "")
-        .with("OPSGATE_LOG__FORMAT", "text");
+        .with("OPSGATE_LOG__FORMAT", "Text");
     for list in ["a, b", r#"["a","b"]"#] {
         home = home.with("OPSGATE_FREIGHT__PORT_FILE_TYPES", list);
         assert_eq!(file_types(&home).await, json!(["a", "b"]));

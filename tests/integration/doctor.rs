@@ -28,7 +28,7 @@ async fn a_healthy_set_up_passes_and_nothing_is_written_or_exported() {
     )
     .await;
     let report = home.run(&["doctor"]).await.succeeded();
-    assert!(report.lines().all(|line| line.starts_with("ok ")) && report.lines().count() == 14, "{report}");
+    assert!(report.lines().all(|line| line.starts_with("ok ")) && report.lines().count() == 15, "{report}");
 
     let keys = home
         .run(&["doctor", "--call", "query_track", r#"{"number": "SZ26010001", "number_type": "order_no"}"#])
@@ -82,6 +82,13 @@ async fn each_plant_fault_gets_its_cause_and_its_mend() {
         (base_url.as_str(), "planted", "wrong username or password", "opsgate project add demo"),
         (&demo.plant.base_url("wrong"), PASSWORD, "HTTP 404", "Check the base_url"),
         (&closed, PASSWORD, "could not connect", "Check the base_url"),
+        (&base_url.replace("http:", "https:"), PASSWORD, "could not connect", "does not speak TLS"),
+        (
+            &Stub::saying(Say::json(json!({"code": 0}))).await.url,
+            PASSWORD,
+            "not with the expected JSON",
+            "docs/plant.md",
+        ),
         (&Stub::saying(Say::text(403, "no")).await.url, PASSWORD, "HTTP 403", "may read AI systems"),
         (&Stub::saying(Say::text(500, "oops")).await.url, PASSWORD, "would not lead to a new login", "plant.token_ttl"),
     ] {
@@ -136,6 +143,12 @@ async fn each_freight_fault_gets_its_cause_and_its_mend() {
     diagnoses(&home, &[], "unknown key sort", "freight.ignored_fields").await;
     let track = ["--call", "query_track", "number=1", "number_type=order_no"];
     diagnoses(&home, &track, "unknown key cost", r#"Add ["cost", "id"] to freight.ignored_fields"#).await;
+    backend.say(Say::freight(json!({"records": [{"time": 1}]})));
+    diagnoses(&home, &track, "unknown key time", "list them in freight.tools.query_track.columns").await;
+    backend.say(Say::freight(json!({"data": []})));
+    diagnoses(&home, &track, "records is missing at /data/records", "[freight.layout]").await;
+    backend.say(Say::json(json!({"code": 0})));
+    diagnoses(&home, &track, "answered code 0", "ThinkPHP exception").await;
     backend.say(Say::freight(json!({"records": [{"order_no": []}]})));
     diagnoses(&home, &track, "a list or object under order_no", "follow the contract").await;
 

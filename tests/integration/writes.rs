@@ -195,7 +195,7 @@ async fn the_demo_platform_applies_writes_and_the_audit_command_shows_them() {
     let demo = Demo::start().await.unwrap();
     let base_url = demo.plant.base_url("demo");
     let home = Home::with_plant(&base_url, &policy_for(&base_url, "gateway")).await;
-    assert_holds(&home.run(&["audit"]).await.err, "No such write");
+    assert_holds(&home.run(&["audit"]).await.err, "no write to show");
     let write = async |point, value| home.run(&["call", "--yes", WRITE, &write_of(point, value).to_string()]).await;
     write("CH1.CHWS.SP", "7").await.succeeded();
     demo.plant.expire_tokens();

@@ -75,7 +75,7 @@ fn required(root: &mut Node, part: &str, pointer: &Pointer) -> Read<Node> {
     match root.find(&pointer.0) {
         Found::Node(node) => Ok(node.take()),
         Found::Empty => Ok(Node::List(Vec::new())),
-        Found::Nothing => Err(missing(part)),
+        Found::Nothing => Err(malformed(&format!("{part} is missing at /{}", pointer.0.join("/")))),
     }
 }
 

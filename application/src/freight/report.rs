@@ -14,13 +14,16 @@ pub struct FieldReport {
     pub came: BTreeSet<String>,
     pub unknown: BTreeSet<String>,
     pub missing: BTreeSet<String>,
+    /// Whether a table came without a total, which a wrong pointer causes silently.
+    pub lacks_total: bool,
     /// Why the presenter would not show this reply.
     pub refusal: Option<FreightError>,
 }
 
 impl FieldReport {
     pub(super) fn new(tool: &FreightTool, data: &FreightData, paging: Option<Paging>) -> Self {
-        let mut report = Self { refusal: presenter::present(tool, data, paging).err(), ..Self::default() };
+        let lacks_total = paging.is_some() && data.total.is_none();
+        let mut report = Self { refusal: presenter::present(tool, data, paging).err(), lacks_total, ..Self::default() };
         let table = || keys(&data.records).chain(data.columns.iter().map(|column| column.key.as_str()));
         match &tool.view {
             View::Table(list) => report.compare(list, table()),

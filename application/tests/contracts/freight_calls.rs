@@ -135,6 +135,6 @@ async fn an_inspection_names_the_keys_that_came_that_are_unknown_and_that_are_mi
                 && report.came.is_superset(&report.unknown),
             "{report:?}"
         );
-        assert_eq!(report.refusal.is_some(), !unknown.is_empty());
+        assert_eq!((report.refusal.is_some(), report.lacks_total), (!unknown.is_empty(), tool.starts_with("query")));
     }
 }

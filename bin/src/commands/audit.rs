@@ -50,9 +50,9 @@ pub(super) fn run(app: &App, options: &Options) -> Result<(), Error> {
     let listed: Vec<_> = trail.writes.iter().map(Listed::of).collect();
     match (options.json, listed.is_empty()) {
         (true, _) => terminal::print_json(&listed)?,
-        (false, true) => terminal::note(&format!("No such write is recorded in {}.", app.audit.0.display())),
+        (false, true) => terminal::note(&format!("There is no write to show in {}.", app.audit.0.display())),
         (false, false) => terminal::print_table(
-            ["TIME", "OUTCOME", "PROJECT", "CALLER", "REQUEST", "POINTS"],
+            ["TIME", "OUTCOME", "PROJECT", "CALLER", "REQUEST", "POINTS", "DETAIL"],
             listed.iter().map(Listed::row),
         )?,
     }
@@ -86,7 +86,7 @@ impl<'a> Listed<'a> {
         }
     }
 
-    fn row(&self) -> [String; 6] {
+    fn row(&self) -> [String; 7] {
         let time = self.time.to_zoned_datetime(TimeZone::system()).strftime("%F %T %:z").to_string();
         let outcome = serde_json::json!(self.outcome).as_str().unwrap_or_default().to_owned();
         let points: Vec<_> = self.points.iter().map(|point| format!("{}={}", point.point_id, point.value)).collect();
@@ -97,6 +97,7 @@ impl<'a> Listed<'a> {
             self.caller.unwrap_or("-").to_owned(),
             self.request_id.to_owned(),
             points.join(" "),
+            self.detail.unwrap_or_default().to_owned(),
         ]
     }
 }

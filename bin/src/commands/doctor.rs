@@ -51,6 +51,9 @@ fn transport_mend(error: &TransportError, address: &str, connector: &str) -> Str
             "Check the host name in {address}, and add the issuer's certificate to this machine's trust store \
              (on Linux, or name it in SSL_CERT_FILE)."
         ),
+        TransportError::NotConnected(cause) if cause.contains("corrupt message") => {
+            format!("That port does not speak TLS: check the scheme in {address}.")
+        }
         TransportError::TimedOut => format!("Check the back end, or raise {connector}.timeout."),
         TransportError::TooLarge => "Narrow the query.".to_owned(),
         _ => format!("Check {address} and the network; set upstream.proxy if this machine needs one."),

@@ -69,6 +69,9 @@ struct Listed<'a> {
 
 pub(super) async fn run(app: &App, command: Command) -> Result<(), Error> {
     let store = app.sessions().store;
+    // With the wrong configuration, these commands would quietly work on another store than the server's.
+    let place = if app.redis.is_some() { "Redis".to_owned() } else { app.config.own_database().display().to_string() };
+    terminal::note(&format!("The sessions are in {place}."));
     match command {
         Command::Issue(options) => issue(app, &*store, options).await,
         Command::List { json } => list(&store.list().await?, json),

@@ -36,7 +36,8 @@ struct Policy(WritePolicy);
 struct PolicyText {
     base_url: BaseUrl,
     review: String,
-    confirm: Confirm,
+    #[serde(default)]
+    confirm: String,
     points: Vec<Rule>,
 }
 
@@ -84,6 +85,11 @@ impl TryFrom<PolicyText> for Policy {
         if review.trim().is_empty() {
             return Err("review must name the security review that approved this policy");
         }
+        let confirm = match confirm.trim().to_lowercase().as_str() {
+            "gateway" => Confirm::Gateway,
+            "client" => Confirm::Client,
+            _ => return Err("confirm must be \"gateway\" or \"client\""),
+        };
         let rules = NonEmpty::new(points.into_iter().map(|rule| rule.0).collect())
             .ok_or("points must hold at least one rule")?;
         Ok(Self(WritePolicy { base_url, review, confirm, rules }))

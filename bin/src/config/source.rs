@@ -94,7 +94,12 @@ fn syntax_error(error: &ConfigError) -> Error {
         line.trim_start_matches(|character: char| character.is_ascii_digit() || character == ' ').starts_with('|')
     };
     let said: Vec<_> = text.lines().filter(|line| !line.is_empty() && !is_quotation(line)).collect();
-    Error::Usage(format!("{}.\nText needs straight quotes, and a Windows path 'single' ones.", said.join(": ")))
+    let advice = if text.contains("duplicate key") {
+        "That section or key is in the file twice: merge the two."
+    } else {
+        "Text needs straight quotes, and a Windows path 'single' ones."
+    };
+    Error::Usage(format!("{}.\n{advice}", said.join(": ")))
 }
 
 /// What was expected, without what was found.

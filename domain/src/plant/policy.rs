@@ -1,7 +1,7 @@
 use std::{collections::HashSet, fmt, ops::Deref};
 
 use rust_decimal::Decimal;
-use serde::Deserialize;
+
 use wildmatch::WildMatchPattern;
 
 use super::{Batch, PointWrite, plain_decimal};
@@ -25,8 +25,7 @@ pub struct WritePolicy {
 }
 
 /// Who asks the person before a write.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Deserialize)]
-#[serde(rename_all = "lowercase")]
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Confirm {
     Gateway,
     Client,

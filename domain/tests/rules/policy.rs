@@ -1,6 +1,8 @@
 use opsgate_domain::{
+    access::Caller,
+    call::Transport,
     non_empty::NonEmpty,
-    plant::{Batch, Confirm, Limit, PointRule, PointWrite, WritePolicy, plain_decimal},
+    plant::{Batch, Confirm, Limit, PointRule, PointWrite, Project, Ticket, WritePolicy, plain_decimal},
 };
 use proptest::prelude::*;
 
@@ -106,6 +108,32 @@ fn a_retry_is_the_same_batch_however_it_is_ordered_or_spelt() {
     assert_ne!(first, effect("http://a", &[("A", "7.51"), ("B", "on")]));
     assert_ne!(first, effect("http://a", &[("A", "7.50"), ("B", "off")]));
     assert_ne!(first, effect("http://b", &[("A", "7.50"), ("B", "on")]));
+}
+
+#[test]
+fn a_ticket_is_bound_to_its_caller_project_and_batch() {
+    let project = |key: &str, url: &str| Project {
+        key: key.into(),
+        name: "N".into(),
+        base_url: url.parse().unwrap(),
+        username: "u".into(),
+        password: "p".into(),
+    };
+    let (ticket, caller, own, points) =
+        (Ticket::generate(), Caller::local(Transport::Cli, "a", None), project("p", "http://a"), batch(&[("A", "1")]));
+    let key = ticket.bound_to(&caller, &own, &points);
+    assert_eq!(key, ticket.bound_to(&caller, &own, &points));
+    for other in [
+        Ticket::generate().bound_to(&caller, &own, &points),
+        ticket.bound_to(&Caller::local(Transport::Cli, "b", None), &own, &points),
+        ticket.bound_to(&Caller { session: Some(key.clone()), ..caller.clone() }, &own, &points),
+        ticket.bound_to(&caller, &project("q", "http://a"), &points),
+        ticket.bound_to(&caller, &project("p", "http://b"), &points),
+        ticket.bound_to(&caller, &own, &batch(&[("A", "1.0")])),
+        ticket.bound_to(&caller, &own, &Batch { from: "OTHER".into(), ..points.clone() }),
+    ] {
+        assert_ne!(key, other);
+    }
 }
 
 proptest! {

@@ -30,8 +30,12 @@ pub(super) async fn check(app: &App, report: &mut Report) {
         Err(failure) => return fail(report, LIST, "freight.enabled_tools_path", &failure),
     };
     match enabled.len() {
-        0 => report.warn(LIST, "it names none of our tools", "Enable them for this employee in the back end."),
-        count => report.ok(LIST, &format!("{count} tool(s)")),
+        0 => report.warn(
+            LIST,
+            "it names none of our tools",
+            "Enable them for this employee, under the names in docs/tools.md.",
+        ),
+        _ => report.ok(LIST, &enabled.iter().map(|tool| tool.name).collect::<Vec<_>>().join(", ")),
     }
     let option_tools = app.gateway.catalogue.freight_tools().iter().filter(|tool| tool.shape() == Shape::Options);
     for name in
@@ -61,6 +65,13 @@ pub(super) async fn check_call(app: &App, report: &mut Report, tool: &str, argum
             ("missing keys", &fields.missing, "They are left out, or null."),
         ] {
             if keys.is_empty() { report.ok(check, "none") } else { report.warn(check, &names(keys), advice) }
+        }
+        if fields.lacks_total {
+            report.warn(
+                "paging",
+                "the reply has no total",
+                "If it should have one, set freight.layout.total, page and limit.",
+            );
         }
         judge(report, tool, &fields);
     }
@@ -95,6 +106,13 @@ async fn inspect(
 fn judge(report: &mut Report, tool: &str, fields: &FieldReport) {
     match &fields.refusal {
         None => report.ok(tool, "passes the presenter"),
+        Some(error) if !fields.unknown.is_empty() && fields.unknown == fields.came => {
+            report.fail(
+                tool,
+                &error.to_string(),
+                &format!("None of its keys is ours: list them in freight.tools.{tool}.columns."),
+            );
+        }
         Some(error @ FreightError::UnknownKey { .. }) => {
             let ignore = format!("Add {:?} to freight.ignored_fields to drop them", Vec::from_iter(&fields.unknown));
             report.fail(
@@ -106,7 +124,7 @@ fn judge(report: &mut Report, tool: &str, fields: &FieldReport) {
         Some(error) => report.fail(
             tool,
             &error.to_string(),
-            "Make the back end follow the contract, or ignore that key in freight.ignored_fields.",
+            "Make the back end follow the contract, or change the tool's columns or freight.ignored_fields.",
         ),
     }
 }
@@ -114,7 +132,11 @@ fn judge(report: &mut Report, tool: &str, fields: &FieldReport) {
 fn fail(report: &mut Report, check: &str, route_setting: &str, failure: &Failure) {
     let mend = match (&*failure.cause, failure.code) {
         (Cause::Freight(FreightError::Transport(error)), _) => transport_mend(error, "freight.base_url", "freight"),
-        (Cause::Freight(FreightError::Business { code, meaning: None, .. }), _) => {
+        // Once the enabled list has passed, the success code is known to be right.
+(Cause::Freight(FreightError::Business { meaning: None, .. }), _) if check != LIST => {
+    "`opsgate call` shows the reply; code 0 is usually a ThinkPHP exception. Give a code of your own its meaning in freight.codes.".to_owned()
+}
+(Cause::Freight(FreightError::Business { code, meaning: None, .. }), _) => {
             let code = loggable_name(code);
             format!(
                 "If that means success, set freight.success_code = \"{code}\"; if not, give its meaning in freight.codes."

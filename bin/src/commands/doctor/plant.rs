@@ -88,8 +88,7 @@ impl ProjectChecks<'_> {
                 self.wrong_token().await;
             }
             Err(error) => {
-                let mend =
-                    format!("Correct the username and password with `opsgate project add {} …`.", self.project.key);
+                let mend = format!("Correct the username and password with {}.", self.update_command());
                 self.fail("login", &error, &mend);
             }
         }
@@ -159,7 +158,7 @@ impl ProjectChecks<'_> {
     }
 
     fn fail(&mut self, what: &str, error: &PlantError, if_refused: &str) {
-        let address = format!("the base_url (`opsgate project add {} --base-url …`)", self.project.key);
+        let address = format!("the base_url (set with {})", self.update_command());
         let mend = match &error.kind {
             PlantErrorKind::Transport(error) => transport_mend(error, &address, "plant"),
             PlantErrorKind::Code { .. } | PlantErrorKind::Unexpected { status: 400..=403 | 422, .. } => {
@@ -168,9 +167,17 @@ impl ProjectChecks<'_> {
             PlantErrorKind::Unexpected { status: 429 | 500.., .. } => {
                 "Check the platform, and try again later.".to_owned()
             }
+            PlantErrorKind::Unexpected { status: 200..=299, excerpt } if !excerpt.trim_start().starts_with('<') => {
+                "Compare the platform's reply with the interface in docs/plant.md; no setting bridges a difference."
+                    .to_owned()
+            }
             PlantErrorKind::Unexpected { .. } => format!("Check {address}, with its scheme and any path prefix."),
         };
         self.report.fail(&self.check(what), &error.with_quotation(), &mend);
+    }
+
+    fn update_command(&self) -> String {
+        format!("`opsgate project add {} --name NAME --base-url URL --username USER`", self.project.key)
     }
 
     fn check(&self, what: &str) -> String {

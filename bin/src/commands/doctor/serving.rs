@@ -10,8 +10,9 @@ use super::Report;
 use crate::{terminal::while_waiting, wiring::App};
 
 pub(super) async fn check(app: &App, report: &mut Report) {
-    if let Err(problem) = app.config.check_serving() {
-        report.fail("http", "`opsgate serve` would not start", problem);
+    match app.config.check_serving() {
+        Ok(()) => report.ok("http", &format!("`opsgate serve` may listen on {}", app.config.http.listen.0)),
+        Err(problem) => report.fail("http", "`opsgate serve` would not start", problem),
     }
     let reached = while_waiting("reaching the session store", app.sessions().store.ping()).await;
     match (&app.redis, reached) {
