@@ -1,26 +1,21 @@
 //! The settings. An unknown or invalid one stops the start and is named; no value is echoed.
 
+mod database;
 mod freight;
+mod log;
 mod plant;
 mod serving;
 mod source;
 mod values;
 
-use std::{
-    path::{Path, PathBuf},
-    str::FromStr,
-};
+use std::path::{Path, PathBuf};
 
 use etcetera::{BaseStrategy, base_strategy::choose_native_strategy};
-use opsgate_adapters::{
-    plant::{Identifier, Table},
-    sql::DatabaseUrl,
-};
+pub(crate) use log::{Log, LogFormat};
+use opsgate_adapters::sql::DatabaseUrl;
 use opsgate_application::Catalogue;
 use serde::Deserialize;
-use serde_with::{DeserializeFromStr, DisplayFromStr, serde_as};
 pub(crate) use source::{ConfigFile, environment};
-use tracing::level_filters::LevelFilter;
 pub(crate) use values::Period;
 
 use crate::error::Error;
@@ -29,7 +24,7 @@ use crate::error::Error;
 #[serde(default, deny_unknown_fields)]
 pub(crate) struct Config {
     pub data_dir: PathBuf,
-    pub database: Database,
+    pub database: database::Database,
     pub plant: plant::Plant,
     pub freight: freight::Freight,
     pub upstream: Upstream,
@@ -39,37 +34,10 @@ pub(crate) struct Config {
     pub log: Log,
 }
 
-#[serde_as]
-#[derive(Deserialize)]
-#[serde(default, deny_unknown_fields)]
-pub(crate) struct Database {
-    #[serde_as(as = "Option<DisplayFromStr>")]
-    url: Option<DatabaseUrl>,
-    table: Identifier,
-    key_column: Identifier,
-    value_column: Identifier,
-}
-
 #[derive(Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub(crate) struct Upstream {
     pub proxy: Option<values::ProxyUrl>,
-}
-
-#[serde_as]
-#[derive(Deserialize)]
-#[serde(default, deny_unknown_fields)]
-pub(crate) struct Log {
-    #[serde_as(as = "DisplayFromStr")]
-    pub level: LevelFilter,
-    pub format: LogFormat,
-}
-
-#[derive(DeserializeFromStr)]
-pub(crate) enum LogFormat {
-    Auto,
-    Text,
-    Json,
 }
 
 impl Config {
@@ -144,38 +112,6 @@ impl Config {
         let own = self.own_database();
         let foreign = self.database.url.clone().filter(|url| !matches!(url, DatabaseUrl::Sqlite(path) if *path == own));
         foreign.unwrap_or(DatabaseUrl::Own(own))
-    }
-}
-
-impl Database {
-    pub(crate) fn table(&self) -> Table {
-        Table { name: self.table.clone(), key_column: self.key_column.clone(), value_column: self.value_column.clone() }
-    }
-}
-
-impl Default for Database {
-    fn default() -> Self {
-        let Table { name, key_column, value_column } = Table::default();
-        Self { url: None, table: name, key_column, value_column }
-    }
-}
-
-impl Default for Log {
-    fn default() -> Self {
-        Self { level: LevelFilter::INFO, format: LogFormat::Auto }
-    }
-}
-
-impl FromStr for LogFormat {
-    type Err = &'static str;
-
-    fn from_str(text: &str) -> Result<Self, Self::Err> {
-        match text.trim().to_lowercase().as_str() {
-            "auto" => Ok(Self::Auto),
-            "text" => Ok(Self::Text),
-            "json" => Ok(Self::Json),
-            _ => Err("must be auto, text or json"),
-        }
     }
 }
 

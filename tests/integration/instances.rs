@@ -6,7 +6,10 @@ use futures_util::future::join_all;
 use opsgate_domain::digest::Digest;
 use serde_json::{Value, json};
 
-use crate::harness::*;
+use crate::{
+    harness::*,
+    writes::{answering, yes},
+};
 
 const TRACK: &str = "query_track";
 
@@ -203,11 +206,14 @@ async fn a_ticket_from_one_instance_works_once_on_another_and_a_repeat_is_refuse
         home.session("E1", &["--project", "demo", "--write"], "").await,
         call_of("set_multi_values", &write_of("LAB.1", 1)),
     );
-    let answered = crate::writes::answering(
-        &call,
-        &first.request(&session, NEW, "tools/call", call.clone()).await,
-        crate::writes::yes(),
-    );
+    let asked = first.request(&session, NEW, "tools/call", call.clone()).await;
+    let ticket = redis.cli(&["KEYS", "opsgate:ticket:*"]).await;
+    assert!((60..=120).contains(&redis.cli(&["TTL", ticket.trim()]).await.trim().parse::<u32>().unwrap()));
+    redis.cli(&["PEXPIRE", ticket.trim(), "0"]).await;
+    let late = answering(&call, &asked, yes());
+    second.request(&session, NEW, "tools/call", late).await.assert_failed("WRITE_REFUSED", "has expired");
+
+    let answered = answering(&call, &first.request(&session, NEW, "tools/call", call.clone()).await, yes());
     second
         .request(&session, NEW, "tools/call", answered.clone())
         .await

@@ -134,6 +134,8 @@ async fn a_login_that_fails_gives_no_token_away_and_a_refused_one_is_not_tried_a
     }
     home.call(SEARCH, &search()).await.failed(1, "has just refused the login");
     assert_eq!(platform.asked("").len(), 5);
+    home.run(&["doctor"]).await;
+    home.call(SEARCH, &search()).await.succeeded();
     gateway.finish().await;
 }
 

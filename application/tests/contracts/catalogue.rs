@@ -10,7 +10,7 @@ fn catalogue() -> Catalogue {
 #[test]
 fn each_tool_has_a_snapshot_of_its_definition() {
     for tool in catalogue().definitions() {
-        let schema = serde_json::to_string_pretty(&tool.input_schema).unwrap();
+        let schema = serde_json::to_string_pretty(&*tool.input_schema).unwrap();
         insta::assert_snapshot!(
             tool.name,
             format!("{} ({:?})\n{}\n{schema}", tool.title, tool.effect, tool.description)
@@ -52,7 +52,7 @@ fn every_schema_is_plain() {
         );
         assert_eq!(tool.effect == Effect::Write, tool.name == "set_multi_values");
         assert_eq!(tool.argument_names().count(), tool.input_schema["properties"].as_object().unwrap().len());
-        check(&json!(tool.input_schema));
+        check(&json!(*tool.input_schema));
     }
 }
 

@@ -4,6 +4,7 @@ use std::{
         Arc,
         atomic::{AtomicUsize, Ordering},
     },
+    time::Duration,
 };
 
 use async_trait::async_trait;
@@ -21,7 +22,7 @@ use crate::harness::*;
 /// mockall answers at once, and these tests need calls that overlap.
 struct SlowLogin {
     outcome: Result<Token, PlantError>,
-    seconds: u64,
+    seconds: f64,
     count: Arc<AtomicUsize>,
 }
 
@@ -29,7 +30,7 @@ struct SlowLogin {
 impl PlantAuth for SlowLogin {
     async fn login(&self, _: &CallContext, _: &Project) -> Result<Token, PlantError> {
         self.count.fetch_add(1, Ordering::Relaxed);
-        sleep(seconds(self.seconds)).await;
+        sleep(Duration::from_secs_f64(self.seconds)).await;
         self.outcome.clone()
     }
 }
@@ -38,14 +39,14 @@ impl PlantAuth for SlowLogin {
 pub(crate) fn with_slow_login(
     harness: &mut Harness,
     outcome: Result<Token, PlantError>,
-    delay: u64,
+    delay: impl Into<f64>,
 ) -> Arc<AtomicUsize> {
     let (mut tokens, mut api, count) = (MockTokenCache::new(), MockPlantApi::new(), Arc::default());
     tokens.expect_load().return_const(Ok(None));
     tokens.expect_save().return_const(Ok(()));
     api.expect_read().return_const(reply("{}"));
     api.expect_write().return_const(reply("{}"));
-    let auth = Arc::new(SlowLogin { outcome, seconds: delay, count: Arc::clone(&count) });
+    let auth = Arc::new(SlowLogin { outcome, seconds: delay.into(), count: Arc::clone(&count) });
     let plant = &mut harness.gateway.plant;
     let settings = PlantSettings { policies: plant.settings().policies.clone(), ..*plant.settings() };
     *plant = Plant::new(
@@ -201,7 +202,7 @@ async fn other_processes_refusals_pause_and_count_too() {
             .expect_claim()
             .withf(|_, lifetime| *lifetime == seconds(3600))
             .returning(move |key, _| Ok(numbers.insert(key.clone()) && numbers.len() > earlier_refusals));
-        let is_the_pause = move |key: &_, pause: &std::time::Duration| {
+        let is_the_pause = move |key: &_, pause: &Duration| {
             *key == project("a").credentials() && words.contains(&format!(" {} s", pause.as_secs()))
         };
         mocks.repeats.expect_release_after().withf(is_the_pause).times(usize::from(!is_resting)).return_const(Ok(()));

@@ -173,7 +173,9 @@ async fn without_a_token_a_write_is_not_sent() {
             mocks.tokens.expect_load().return_const(Ok(cached));
             mocks.auth.expect_login().return_const(Err(code_error(1001.0)));
         });
-        assert_fails(mocks.build().call(WRITE, example(WRITE)).await, "WRITE_NOT_SENT", "refused the login");
+        let failure =
+            assert_fails(mocks.build().call(WRITE, example(WRITE)).await, "WRITE_NOT_SENT", "refused the login");
+        assert!(failure.message.starts_with("The write was not sent."));
         assert!(steps.all().ends_with(&["NotSent".into(), "release 0".into()]));
     }
 }
@@ -236,7 +238,7 @@ async fn the_audit_has_every_point_of_a_write_but_only_the_first_of_a_refusal() 
 
 #[tokio::test(start_paused = true)]
 async fn a_write_is_not_sent_with_less_than_a_quarter_of_its_time_left() {
-    for (login_seconds, event) in [(11, Sent), (12, NotSent)] {
+    for (login_seconds, event) in [(11.25, Sent), (11.26, NotSent)] {
         let Rig { mocks, audit, .. } = Rig::new(Confirm::Client, vec![], |_| {});
         let mut harness = mocks.build();
         crate::logins::with_slow_login(&mut harness, Ok(token("t")), login_seconds);

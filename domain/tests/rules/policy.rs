@@ -71,7 +71,7 @@ fn a_point_must_satisfy_every_rule_that_it_matches_in_any_letter_case() {
             r#"MODE = 1.0: rule MODE allows only ["0", "1"]"#,
         ]
     );
-    assert_eq!(Limit::AnyValue.to_string(), "any value");
+    assert_eq!((policy.rules[0].id(), policy.rules[0].limit().to_string()), ("*", "any value".to_owned()));
 }
 
 #[test]

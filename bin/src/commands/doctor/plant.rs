@@ -78,6 +78,8 @@ impl ProjectChecks<'_> {
         match while_waiting(&self.check("login"), ports.auth.login(&context, self.project)).await {
             Ok(token) => {
                 self.report.ok(&self.check("login"), "accepted");
+                // The credentials are proven, so the next command need not wait out an earlier refusal.
+                ports.repeats.release_after(&self.project.credentials(), Default::default()).await.ok();
                 match self.search(&token).await {
                     Ok(()) => self.report.ok(&self.check("search"), "answered"),
                     Err(error) => {
