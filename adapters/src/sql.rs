@@ -148,8 +148,8 @@ fn silent() -> StoreError {
 fn described(error: sqlx::Error) -> StoreError {
     let Some(error) = error.as_database_error() else { return StoreError(format!("database error: {error}")) };
     let said = match error.try_downcast_ref::<MySqlDatabaseError>().map(MySqlDatabaseError::number) {
-        // MySQL's own text for these quotes the value.
-        Some(1292 | 1366 | 3140) => "the column's type or character set cannot hold the value",
+        // MySQL's own text for most of these quotes the value.
+        Some(1292 | 1366 | 3140 | 3988) => "the column's type or character set cannot hold the value",
         Some(1406) => "the value is too long for its column, and is not stored; widen the column, for instance to TEXT",
         _ => error.message(),
     };

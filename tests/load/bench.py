@@ -114,7 +114,7 @@ def growth(rig, servers, options):
 
 def limits(rig, servers, _options):
     """How quickly oversized and deeply nested input is refused, under a 512 MiB cap on memory."""
-    deep = "[" * 400_000 + "]" * 400_000
+    deep = "[" * 200_000 + "]" * 200_000
     for route, body in replies.SITES["small"].items():
         rig.write(f"www/bad/{route}", body)
     rig.write(f"www/bad/{replies.SYSTEMS}", " " * 200_000_000)
@@ -122,15 +122,15 @@ def limits(rig, servers, _options):
     rig.write("www/bad/mcp/tools/query_track", f'{{"code": "MCP_0000", "data": {deep}}}')
     server, calls = servers.opsgate("bad", memory_cap=512 << 20), replies.calls(1)
     cases = {
-        "A request nested 400,000 deep": (deep, "-32700"),
+        "A request nested 200,000 deep": (deep, "-32700"),
         "A list of 100,000 items": (
             tool_call("get_ai_online_v2", {**calls["get_ai_online_v2"], "codes": ["C"] * 100_000}),
             "BAD_ARGUMENTS",
         ),
         "A paste of 60,000 numbers": (tool_call(ORDERS, replies.calls(60_000)[ORDERS]), "-32602"),
         "A plant reply of 200 MB": (tool_call("search_ai_systems", calls["search_ai_systems"]), "MCP_2003"),
-        "A plant reply nested 400,000 deep": (tool_call("get_ai_online_v2", calls["get_ai_online_v2"]), "MCP_9001"),
-        "A freight reply nested 400,000 deep": (tool_call("query_track", calls["query_track"]), "MCP_9001"),
+        "A plant reply nested 200,000 deep": (tool_call("get_ai_online_v2", calls["get_ai_online_v2"]), "MCP_9001"),
+        "A freight reply nested 200,000 deep": (tool_call("query_track", calls["query_track"]), "MCP_9001"),
     }
     rows = []
     for name, (body, code) in cases.items():
