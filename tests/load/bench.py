@@ -3,6 +3,7 @@
 
 import argparse
 import json
+import os
 import statistics
 import subprocess
 import time
@@ -147,7 +148,7 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("parts", nargs="*", help=f"any of {', '.join(parts)}; all by default")
     parser.add_argument("--seconds", type=int, default=2, help="the length of one run under load")
-    parser.add_argument("--binary", help="measure this opsgate instead of building one")
+    parser.add_argument("--binary", type=os.path.abspath, help="measure this opsgate instead of building one")
     parser.add_argument("--alone", action="store_true", help="leave the peers out of the first table")
     parser.add_argument("--chart", action="store_true", help="redraw docs/performance.svg")
     options = parser.parse_args()

@@ -5,6 +5,7 @@ import argparse
 import asyncio
 import collections
 import json
+import os
 import random
 import signal
 import statistics
@@ -204,7 +205,7 @@ def main():
     parser.add_argument("--seconds", type=int, default=600)
     parser.add_argument("--connections", type=int, default=1000)
     parser.add_argument("--sessions", type=int, default=10_000)
-    parser.add_argument("--binary", help="load this opsgate instead of building one")
+    parser.add_argument("--binary", type=os.path.abspath, help="load this opsgate instead of building one")
     options = parser.parse_args()
     with Rig() as rig:
         faults = asyncio.run(soak(rig, options))
