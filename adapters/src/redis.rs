@@ -27,7 +27,11 @@ impl FromStr for RedisUrl {
 
 impl RedisUrl {
     pub fn has_password(&self) -> bool {
-        self.0.get_connection_info().redis_settings().password().is_some_and(|password| !password.is_empty())
+        self.0
+            .get_connection_info()
+            .redis_settings()
+            .password()
+            .is_some_and(|password| !password.is_empty())
     }
 }
 
@@ -47,14 +51,21 @@ pub struct Durability {
 
 impl Redis {
     pub fn new(url: &RedisUrl) -> Self {
-        Self { client: url.0.clone(), connection: Cache::builder().build() }
+        Self {
+            client: url.0.clone(),
+            connection: Cache::builder().build(),
+        }
     }
 
     pub async fn durability(&self) -> Result<Durability, StoreError> {
         let info: InfoDict = self.repeatable(&redis::cmd("INFO")).await?;
         let eviction_policy: String = info.get("maxmemory_policy").unwrap_or_default();
         let evicts = eviction_policy != "noeviction" && info.get::<u64>("maxmemory") != Some(0);
-        Ok(Durability { evicts, eviction_policy, append_only: info.get::<u8>("aof_enabled") == Some(1) })
+        Ok(Durability {
+            evicts,
+            eviction_policy,
+            append_only: info.get::<u8>("aof_enabled") == Some(1),
+        })
     }
 
     /// For a command that is safe to repeat: a connection that died while idle costs nothing.
@@ -71,7 +82,8 @@ impl Redis {
 
     /// For a command that must not be sent twice.
     pub(crate) async fn once<T: FromRedisValue>(&self, command: &Cmd) -> Result<T, StoreError> {
-        self.once_with(|mut connection| async move { command.query_async(&mut connection).await }).await
+        self.once_with(|mut connection| async move { command.query_async(&mut connection).await })
+            .await
     }
 
     pub(crate) async fn once_with<T, F>(
@@ -103,10 +115,14 @@ impl Redis {
     }
 
     async fn connect(&self) -> RedisResult<MultiplexedConnection> {
-        let config =
-            AsyncConnectionConfig::new().set_connection_timeout(Some(STORE_TIMEOUT)).set_response_timeout(None);
+        let config = AsyncConnectionConfig::new()
+            .set_connection_timeout(Some(STORE_TIMEOUT))
+            .set_response_timeout(None);
         let connect = self.client.get_multiplexed_async_connection_with_config(&config);
-        self.connection.try_get_with((), connect).await.map_err(|error| RedisError::clone(&error))
+        self.connection
+            .try_get_with((), connect)
+            .await
+            .map_err(|error| RedisError::clone(&error))
     }
 
     async fn in_time<T>(&self, operation: impl Future<Output = RedisResult<T>>) -> Result<T, StoreError> {

@@ -34,9 +34,10 @@ impl FromStr for DatabaseUrl {
     fn from_str(text: &str) -> Result<Self, Self::Err> {
         let text = text.trim();
         let url = match text.split_once(':') {
-            Some(("sqlite", _)) => {
-                text.parse().ok().map(|options: SqliteConnectOptions| Self::Sqlite(options.get_filename().into()))
-            }
+            Some(("sqlite", _)) => text
+                .parse()
+                .ok()
+                .map(|options: SqliteConnectOptions| Self::Sqlite(options.get_filename().into())),
             // A raw `#` cuts the URL short, and part of the password would be taken for the host.
             Some(("mysql" | "mariadb", rest)) if !rest.contains('#') => {
                 text.parse().ok().map(|options| Self::MySql(Box::new(options)))
@@ -71,7 +72,10 @@ macro_rules! run {
         }
     }};
     ($pool:ident, $deadline:ident, |$connection:ident| $query:expr) => {{
-        let mut pooled = timeout_at($deadline, $pool.acquire()).await.map_err(|_| silent())?.map_err(described)?;
+        let mut pooled = timeout_at($deadline, $pool.acquire())
+            .await
+            .map_err(|_| silent())?
+            .map_err(described)?;
         let $connection = &mut *pooled;
         match timeout_at($deadline, $query).await {
             Ok(result) => result.map_err(described),
@@ -87,7 +91,11 @@ macro_rules! run {
 /// `sql` must be built from literals and checked identifiers alone; every value is a parameter.
 impl Database {
     pub(crate) fn new(url: DatabaseUrl, create_table: &str) -> Self {
-        Self { url, create_table: create_table.to_owned(), pool: OnceCell::new() }
+        Self {
+            url,
+            create_table: create_table.to_owned(),
+            pool: OnceCell::new(),
+        }
     }
 
     /// The first column of each row.
@@ -95,7 +103,10 @@ impl Database {
         let sql: Arc<str> = sql.into();
         run!(self, |connection| {
             let query = sqlx::query_scalar(AssertSqlSafe(sql));
-            parameters.iter().fold(query, |query, value| query.bind(*value)).fetch_all(connection)
+            parameters
+                .iter()
+                .fold(query, |query, value| query.bind(*value))
+                .fetch_all(connection)
         })
     }
 
@@ -103,7 +114,9 @@ impl Database {
     pub(crate) async fn execute(&self, sql: &str, parameters: &[&str]) -> Result<u64, StoreError> {
         let sql: Arc<str> = sql.into();
         run!(self, |connection| async {
-            let query = parameters.iter().fold(sqlx::query(AssertSqlSafe(sql)), |query, value| query.bind(*value));
+            let query = parameters
+                .iter()
+                .fold(sqlx::query(AssertSqlSafe(sql)), |query, value| query.bind(*value));
             query.execute(connection).await.map(|done| done.rows_affected())
         })
     }
@@ -117,7 +130,9 @@ impl Database {
                         .map_err(|error| StoreError(format!("cannot create {}: {error}", path.display())))?;
                 }
                 let pool = sqlite(path);
-                pool.execute(AssertSqlSafe(self.create_table.clone())).await.map_err(described)?;
+                pool.execute(AssertSqlSafe(self.create_table.clone()))
+                    .await
+                    .map_err(described)?;
                 Ok(Pool::Sqlite(pool))
             }
             DatabaseUrl::Sqlite(path) => Ok(Pool::Sqlite(sqlite(path))),
@@ -128,8 +143,14 @@ impl Database {
 }
 
 fn sqlite(path: &Path) -> SqlitePool {
-    let options = SqliteConnectOptions::new().filename(path).busy_timeout(STORE_TIMEOUT).disable_statement_logging();
-    SqlitePoolOptions::new().max_connections(2).test_before_acquire(false).connect_lazy_with(options)
+    let options = SqliteConnectOptions::new()
+        .filename(path)
+        .busy_timeout(STORE_TIMEOUT)
+        .disable_statement_logging();
+    SqlitePoolOptions::new()
+        .max_connections(2)
+        .test_before_acquire(false)
+        .connect_lazy_with(options)
 }
 
 fn mysql(options: &MySqlConnectOptions) -> MySqlPool {
@@ -146,8 +167,13 @@ fn silent() -> StoreError {
 }
 
 fn described(error: sqlx::Error) -> StoreError {
-    let Some(error) = error.as_database_error() else { return StoreError(format!("database error: {error}")) };
-    let said = match error.try_downcast_ref::<MySqlDatabaseError>().map(MySqlDatabaseError::number) {
+    let Some(error) = error.as_database_error() else {
+        return StoreError(format!("database error: {error}"));
+    };
+    let said = match error
+        .try_downcast_ref::<MySqlDatabaseError>()
+        .map(MySqlDatabaseError::number)
+    {
         // MySQL's own text for most of these quotes the value.
         Some(1292 | 1366 | 3140 | 3988) => "the column's type or character set cannot hold the value",
         Some(1406) => "the value is too long for its column, and is not stored; widen the column, for instance to TEXT",

@@ -40,11 +40,30 @@ impl Default for Telemetry {
         let (call_seconds, backend_seconds) = (timings(), timings());
         let mut registry = Registry::with_prefix("opsgate");
         registry.register("calls", "Tool calls and failed listings, by outcome", calls.clone());
-        registry.register("call_seconds", "Time from the start of a call to its result", call_seconds.clone());
-        registry.register("backend_seconds", "Time of one request to a back end", backend_seconds.clone());
+        registry.register(
+            "call_seconds",
+            "Time from the start of a call to its result",
+            call_seconds.clone(),
+        );
+        registry.register(
+            "backend_seconds",
+            "Time of one request to a back end",
+            backend_seconds.clone(),
+        );
         registry.register("in_flight", "Requests that a back end is working on", in_flight.clone());
-        registry.register("refused_requests", "HTTP requests refused before any tool", refused.clone());
-        Self { registry, calls, call_seconds, backend_seconds, in_flight, refused }
+        registry.register(
+            "refused_requests",
+            "HTTP requests refused before any tool",
+            refused.clone(),
+        );
+        Self {
+            registry,
+            calls,
+            call_seconds,
+            backend_seconds,
+            in_flight,
+            refused,
+        }
     }
 }
 
@@ -52,7 +71,10 @@ impl Telemetry {
     pub(crate) fn backend(&self, connector: &'static str) -> BackendMeters {
         let labels = [("connector", connector)];
         let seconds = self.backend_seconds.get_or_create(&labels).clone();
-        BackendMeters { seconds, in_flight: self.in_flight.get_or_create(&labels).clone() }
+        BackendMeters {
+            seconds,
+            in_flight: self.in_flight.get_or_create(&labels).clone(),
+        }
     }
 
     pub(crate) fn count_refusal(&self, reason: &'static str) {
@@ -66,9 +88,21 @@ impl Telemetry {
 }
 
 impl CallLog for Telemetry {
-    fn record(&self, &CallRecord { request_id, caller, tool, outcome, duration, cause }: &CallRecord<'_>) {
+    fn record(
+        &self,
+        &CallRecord {
+            request_id,
+            caller,
+            tool,
+            outcome,
+            duration,
+            cause,
+        }: &CallRecord<'_>,
+    ) {
         self.calls.get_or_create(&[("tool", tool), ("outcome", outcome)]).inc();
-        self.call_seconds.get_or_create(&[("tool", tool)]).observe(duration.as_secs_f64());
+        self.call_seconds
+            .get_or_create(&[("tool", tool)])
+            .observe(duration.as_secs_f64());
 
         macro_rules! line {
             ($level:ident) => {

@@ -88,19 +88,31 @@ impl Upstream {
             .map_err(|_| TransportError::NotConnected("the request cannot be built".into()))?;
         let deadline = context.deadline.into();
         let _admitted = self.admitted.try_acquire().map_err(|_| TransportError::Overloaded)?;
-        let place =
-            timeout_at(deadline, self.in_flight.acquire()).await.ok().filter(|_| Instant::now() < context.deadline);
+        let place = timeout_at(deadline, self.in_flight.acquire())
+            .await
+            .ok()
+            .filter(|_| Instant::now() < context.deadline);
         let _place = place.ok_or(TransportError::TimedOutWaiting)?;
         let _flight = Flight::start(&self.meters);
-        timeout_at(deadline, exchange(client, request)).await.map_err(|_| TransportError::TimedOut)?
+        timeout_at(deadline, exchange(client, request))
+            .await
+            .map_err(|_| TransportError::TimedOut)?
     }
 
     fn client(&self, url: &Url, connection: Connection) -> Result<&Client, TransportError> {
-        let clients = if connection == Connection::Fresh { &self.fresh } else { &self.pooled };
-        let uses_tls =
-            [Some(url), self.settings.proxy.as_ref()].into_iter().flatten().any(|url| url.scheme() == "https");
+        let clients = if connection == Connection::Fresh {
+            &self.fresh
+        } else {
+            &self.pooled
+        };
+        let uses_tls = [Some(url), self.settings.proxy.as_ref()]
+            .into_iter()
+            .flatten()
+            .any(|url| url.scheme() == "https");
         let slot = if uses_tls { &clients.tls } else { &clients.plain };
-        slot.get_or_init(|| self.build(uses_tls, connection).map_err(transport_error)).as_ref().map_err(Clone::clone)
+        slot.get_or_init(|| self.build(uses_tls, connection).map_err(transport_error))
+            .as_ref()
+            .map_err(Clone::clone)
     }
 
     fn build(&self, uses_tls: bool, connection: Connection) -> reqwest::Result<Client> {
@@ -141,7 +153,10 @@ fn json_request(
     const JSON: HeaderValue = HeaderValue::from_static("application/json");
     headers.insert(CONTENT_TYPE, JSON);
     headers.insert(ACCEPT, JSON);
-    headers.insert(USER_AGENT, HeaderValue::from_static(concat!("opsgate/", env!("CARGO_PKG_VERSION"))));
+    headers.insert(
+        USER_AGENT,
+        HeaderValue::from_static(concat!("opsgate/", env!("CARGO_PKG_VERSION"))),
+    );
     headers.insert(REQUEST_ID, context.request_id.as_str().try_into()?);
     let mut request = Request::new(Method::POST, url);
     *request.headers_mut() = headers;
@@ -151,8 +166,9 @@ fn json_request(
 
 async fn exchange(client: &Client, request: Request) -> Result<HttpReply, TransportError> {
     let mut response = client.execute(request).await.map_err(transport_error)?;
-    let announced =
-        usize::try_from(response.content_length().unwrap_or(0)).ok().filter(|length| *length <= MAX_REPLY_BYTES);
+    let announced = usize::try_from(response.content_length().unwrap_or(0))
+        .ok()
+        .filter(|length| *length <= MAX_REPLY_BYTES);
     let mut bytes = Vec::with_capacity(announced.ok_or(TransportError::TooLarge)?);
     while let Some(chunk) = response.chunk().await.map_err(transport_error)? {
         if bytes.len() + chunk.len() > MAX_REPLY_BYTES {
@@ -165,7 +181,11 @@ async fn exchange(client: &Client, request: Request) -> Result<HttpReply, Transp
         Ok(text) => (text.trim_start_matches('\u{feff}').to_owned(), true),
         Err(_) => (String::from_utf8_lossy(&bytes).into_owned(), false),
     };
-    Ok(HttpReply { status: response.status().as_u16(), text, is_utf8 })
+    Ok(HttpReply {
+        status: response.status().as_u16(),
+        text,
+        is_utf8,
+    })
 }
 
 /// Keeps only the innermost cause: reqwest's own text holds the URL.
@@ -190,7 +210,10 @@ struct Flight<'a> {
 impl<'a> Flight<'a> {
     fn start(meters: &'a BackendMeters) -> Self {
         meters.in_flight.inc();
-        Self { meters, started: Instant::now() }
+        Self {
+            meters,
+            started: Instant::now(),
+        }
     }
 }
 

@@ -25,9 +25,13 @@ pub(crate) struct Arguments<A> {
 
 impl<A: JsonSchema + DeserializeOwned> Arguments<A> {
     pub(crate) fn new() -> Self {
-        let generator =
-            SchemaSettings::draft2020_12().with(|settings| settings.inline_subschemas = true).into_generator();
-        Self { fields: Field::all_of(generator.into_root_schema_for::<A>().as_value()), typed: PhantomData }
+        let generator = SchemaSettings::draft2020_12()
+            .with(|settings| settings.inline_subschemas = true)
+            .into_generator();
+        Self {
+            fields: Field::all_of(generator.into_root_schema_for::<A>().as_value()),
+            typed: PhantomData,
+        }
     }
 
     /// Limits an argument to choices that only the settings know.

@@ -40,7 +40,10 @@ impl Catalogue {
             freight::export_pending_outbound_orders(),
             freight::export_out_of_province_port_data(&settings.port_file_types),
         ];
-        Self { plant, freight: freight.into_iter().map(|tool| tool.fitted_to(settings)).collect() }
+        Self {
+            plant,
+            freight: freight.into_iter().map(|tool| tool.fitted_to(settings)).collect(),
+        }
     }
 
     pub fn definitions(&self) -> impl Iterator<Item = &Definition> {
@@ -58,7 +61,10 @@ impl Catalogue {
     }
 
     fn entries(&self) -> impl Iterator<Item = Entry<'_>> {
-        self.plant.iter().map(Entry::Plant).chain(self.freight.iter().map(Entry::Freight))
+        self.plant
+            .iter()
+            .map(Entry::Plant)
+            .chain(self.freight.iter().map(Entry::Freight))
     }
 }
 

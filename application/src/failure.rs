@@ -36,7 +36,14 @@ pub(crate) enum Language {
 impl Failure {
     pub(crate) fn new(code: ErrorCode, message: String, cause: impl Into<Cause>) -> Self {
         let cause = Box::new(cause.into());
-        Self { code, message, retry_after: None, is_invalid_request: false, envelope: None, cause }
+        Self {
+            code,
+            message,
+            retry_after: None,
+            is_invalid_request: false,
+            envelope: None,
+            cause,
+        }
     }
 
     pub(crate) fn english(code: ErrorCode, reason: &str, cause: impl Into<Cause>) -> Self {
@@ -44,7 +51,11 @@ impl Failure {
     }
 
     pub(crate) fn chinese(code: ErrorCode, cause: impl Into<Cause>) -> Self {
-        Self::new(code, format!("调用失败（{}）：{}", code.as_str(), code.chinese_message()), cause)
+        Self::new(
+            code,
+            format!("调用失败（{}）：{}", code.as_str(), code.chinese_message()),
+            cause,
+        )
     }
 
     pub(crate) fn in_language(language: Language, code: ErrorCode, english: &str, cause: impl Into<Cause>) -> Self {
@@ -55,7 +66,10 @@ impl Failure {
     }
 
     pub(crate) fn invalid_request(code: ErrorCode, message: String, cause: impl Into<Cause>) -> Self {
-        Self { is_invalid_request: true, ..Self::new(code, message, cause) }
+        Self {
+            is_invalid_request: true,
+            ..Self::new(code, message, cause)
+        }
     }
 }
 

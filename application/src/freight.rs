@@ -77,14 +77,22 @@ impl Freight {
         token: &Token,
         request_id: &RequestId,
     ) -> Result<Vec<&'a Definition>, Failure> {
-        let enabled = self.api.enabled_tools(&context(request_id, self.timeout), token).await.map_err(|error| {
-            let failure = failure(error);
-            let message =
-                format!("The freight connector cannot list its tools. 货运系统的工具列表不可用。{}", failure.message);
-            Failure { message, ..failure }
-        })?;
+        let enabled = self
+            .api
+            .enabled_tools(&context(request_id, self.timeout), token)
+            .await
+            .map_err(|error| {
+                let failure = failure(error);
+                let message = format!(
+                    "The freight connector cannot list its tools. 货运系统的工具列表不可用。{}",
+                    failure.message
+                );
+                Failure { message, ..failure }
+            })?;
         let definitions = tools.iter().map(FreightTool::definition);
-        Ok(definitions.filter(|definition| enabled.iter().any(|name| name == definition.name)).collect())
+        Ok(definitions
+            .filter(|definition| enabled.iter().any(|name| name == definition.name))
+            .collect())
     }
 
     pub(crate) async fn execute<'a>(
@@ -94,8 +102,16 @@ impl Freight {
         token: &Token,
         request_id: &RequestId,
     ) -> Result<Executed<'a>, Failure> {
-        let (query, paging) = tool.tool.read(arguments).map_err(|error| error.into_failure(Language::Chinese))?;
-        let request = FreightRequest { tool: tool.definition().name, query, paging, shape: tool.view.shape() };
+        let (query, paging) = tool
+            .tool
+            .read(arguments)
+            .map_err(|error| error.into_failure(Language::Chinese))?;
+        let request = FreightRequest {
+            tool: tool.definition().name,
+            query,
+            paging,
+            shape: tool.view.shape(),
+        };
         let context = context(request_id, tool.timeout.unwrap_or(self.timeout));
         // Asked every time: the list also vouches for the employee's device session.
         let enabled = self.api.enabled_tools(&context, token).await.map_err(failure)?;
@@ -115,7 +131,10 @@ impl Executed<'_> {
     pub(crate) fn envelope(self) -> Result<String, Failure> {
         match self.envelope.data {
             Ok(_) => Ok(self.envelope.text),
-            Err(error) => Err(Failure { envelope: Some(self.envelope.text), ..failure(error) }),
+            Err(error) => Err(Failure {
+                envelope: Some(self.envelope.text),
+                ..failure(error)
+            }),
         }
     }
 
@@ -140,7 +159,10 @@ impl Executed<'_> {
 }
 
 fn context(request_id: &RequestId, timeout: Duration) -> CallContext {
-    CallContext { request_id: request_id.clone(), deadline: (Instant::now() + timeout).into_std() }
+    CallContext {
+        request_id: request_id.clone(),
+        deadline: (Instant::now() + timeout).into_std(),
+    }
 }
 
 fn failure(error: FreightError) -> Failure {

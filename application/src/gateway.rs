@@ -52,7 +52,11 @@ enum Reachable<'a> {
 impl Gateway {
     pub fn instructions(&self) -> String {
         let freight = self.freight.as_ref().map(|_| freight::INSTRUCTIONS);
-        freight.into_iter().chain([plant::INSTRUCTIONS]).collect::<Vec<_>>().join("\n\n")
+        freight
+            .into_iter()
+            .chain([plant::INSTRUCTIONS])
+            .collect::<Vec<_>>()
+            .join("\n\n")
     }
 
     /// The tools that the caller may use now: all of them, or a failure, but never a short list.
@@ -132,18 +136,18 @@ impl Gateway {
     ) -> Result<Answer<Executed<'a>>, Failure> {
         match tool {
             Reachable::Plant(tool) => Ok(self.plant.execute(tool, call, request_id).await?.map(Executed::Plant)),
-            Reachable::Freight(tool, freight, token) => {
-                Ok(Answer::Done(Executed::Freight(freight.execute(tool, call.arguments, token, request_id).await?)))
-            }
+            Reachable::Freight(tool, freight, token) => Ok(Answer::Done(Executed::Freight(
+                freight.execute(tool, call.arguments, token, request_id).await?,
+            ))),
         }
     }
 
     fn reachable<'a>(&'a self, entry: Entry<'a>, caller: &'a Caller) -> Option<Reachable<'a>> {
         match entry {
             Entry::Plant(tool) => (!caller.grants.projects.is_empty()).then_some(Reachable::Plant(tool)),
-            Entry::Freight(tool) => {
-                self.freight_of(caller).map(|(freight, token)| Reachable::Freight(tool, freight, token))
-            }
+            Entry::Freight(tool) => self
+                .freight_of(caller)
+                .map(|(freight, token)| Reachable::Freight(tool, freight, token)),
         }
     }
 
@@ -191,7 +195,9 @@ async fn supervise<T>(
 }
 
 fn unknown_tool(name: &str) -> Failure {
-    let message =
-        format!("Unknown tool {}: it does not exist, or this caller has no access to its connector.", quoted(name));
+    let message = format!(
+        "Unknown tool {}: it does not exist, or this caller has no access to its connector.",
+        quoted(name)
+    );
     Failure::invalid_request(ErrorCode::UnknownTool, message, "no such tool for this caller")
 }

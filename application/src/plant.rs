@@ -64,15 +64,27 @@ pub(crate) type PlantTool = Tool<PlantRequest>;
 
 pub(crate) enum PlantRequest {
     ListProjects,
-    Read { project_key: String, query: PlantQuery },
-    Write { project_key: String, batch: Batch, dry_run: bool },
+    Read {
+        project_key: String,
+        query: PlantQuery,
+    },
+    Write {
+        project_key: String,
+        batch: Batch,
+        dry_run: bool,
+    },
 }
 
 impl Plant {
     pub fn new(settings: PlantSettings, ports: PlantPorts) -> Self {
         let directory = Directory::new(ports.projects.clone());
         let logins = Logins::new(ports.clone(), settings.token_ttl);
-        Self { settings, ports, directory, logins }
+        Self {
+            settings,
+            ports,
+            directory,
+            logins,
+        }
     }
 
     pub fn settings(&self) -> &PlantSettings {
@@ -95,8 +107,13 @@ impl Plant {
         let usable = || projects.usable(&caller.grants.projects);
         let can_read = usable().next().is_some();
         let can_write = usable().any(|project| self.policy(caller, project).is_ok());
-        let is_usable =
-            |definition: &&Definition| if definition.effect == Effect::Write { can_write } else { can_read };
+        let is_usable = |definition: &&Definition| {
+            if definition.effect == Effect::Write {
+                can_write
+            } else {
+                can_read
+            }
+        };
         Ok(tools.iter().map(|tool| &tool.definition).filter(is_usable).collect())
     }
 
@@ -106,10 +123,20 @@ impl Plant {
         call: Call<'_>,
         request_id: &RequestId,
     ) -> Result<Answer<Executed>, Failure> {
-        let Call { caller, arguments, confirmation, .. } = call;
-        let request = tool.read(arguments).map_err(|error| error.into_failure(Language::English))?;
+        let Call {
+            caller,
+            arguments,
+            confirmation,
+            ..
+        } = call;
+        let request = tool
+            .read(arguments)
+            .map_err(|error| error.into_failure(Language::English))?;
         let deadline = (Instant::now() + self.settings.timeout).into_std();
-        let context = CallContext { request_id: request_id.clone(), deadline };
+        let context = CallContext {
+            request_id: request_id.clone(),
+            deadline,
+        };
         match request {
             PlantRequest::ListProjects => {
                 let projects = self.directory.projects().await?;
@@ -122,8 +149,18 @@ impl Plant {
                 let project = self.directory.find(&project_key, caller).await?;
                 self.read(&context, &project, &query).await.map(Answer::Done)
             }
-            PlantRequest::Write { project_key, batch, dry_run } => {
-                let write = Write { plant: self, context: &context, caller, project_key: &project_key, batch: &batch };
+            PlantRequest::Write {
+                project_key,
+                batch,
+                dry_run,
+            } => {
+                let write = Write {
+                    plant: self,
+                    context: &context,
+                    caller,
+                    project_key: &project_key,
+                    batch: &batch,
+                };
                 // Boxed, so that the many reads do not carry a write's large future.
                 Box::pin(write.run(dry_run, confirmation)).await
             }
@@ -139,7 +176,10 @@ impl Plant {
         let mut lease = self.logins.token(context, project).await?;
         let mut renewal = Some(Renewal::SharedOrLogin);
         loop {
-            match (self.ports.api.read(context, project, lease.token(), query).await, renewal) {
+            match (
+                self.ports.api.read(context, project, lease.token(), query).await,
+                renewal,
+            ) {
                 (Err(error), Some(way)) if error.is_token_expired() => {
                     lease = self.logins.renew(context, project, &lease, way).await?;
                     // Another process's token may be just as stale; a login of our own is the last word.

@@ -31,7 +31,10 @@ pub struct Definition {
 
 impl Definition {
     pub fn argument_names(&self) -> impl Iterator<Item = &str> {
-        let properties = self.input_schema.get("properties").and_then(serde_json::Value::as_object);
+        let properties = self
+            .input_schema
+            .get("properties")
+            .and_then(serde_json::Value::as_object);
         properties.into_iter().flatten().map(|(name, _)| name.as_str())
     }
 }
@@ -53,14 +56,24 @@ pub(crate) struct Tool<Request> {
 
 impl<Request> Tool<Request> {
     pub(crate) fn new<A: JsonSchema + DeserializeOwned + 'static>(
-        About { name, title, description }: About,
+        About {
+            name,
+            title,
+            description,
+        }: About,
         effect: Effect,
         arguments: Arguments<A>,
         request: impl Fn(A) -> Result<Request, ArgumentError> + Send + Sync + 'static,
     ) -> Self {
         let input_schema = Arc::new(arguments.schema());
         Self {
-            definition: Definition { name, title, description, effect, input_schema },
+            definition: Definition {
+                name,
+                title,
+                description,
+                effect,
+                input_schema,
+            },
             read: Box::new(move |sent| request(arguments.read(sent)?)),
         }
     }
@@ -75,5 +88,8 @@ pub fn closest_name<'a>(typed: &str, names: impl IntoIterator<Item = &'a str>) -
     const SIMILAR_ENOUGH: f64 = 0.85;
     let typed = opsgate_domain::text::first_chars(typed, 64).to_lowercase();
     let scored = names.into_iter().map(|name| (strsim::jaro_winkler(&typed, name), name));
-    scored.filter(|(score, _)| *score >= SIMILAR_ENOUGH).max_by(|a, b| a.0.total_cmp(&b.0)).map(|(_, name)| name)
+    scored
+        .filter(|(score, _)| *score >= SIMILAR_ENOUGH)
+        .max_by(|a, b| a.0.total_cmp(&b.0))
+        .map(|(_, name)| name)
 }

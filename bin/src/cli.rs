@@ -8,7 +8,11 @@ use crate::commands::{audit, call, connect, doctor, project, session, tools};
 
 /// An MCP gateway that lets AI agents use plant and freight systems without holding their credentials.
 #[derive(Parser)]
-#[command(name = "opsgate", version, after_help = "Example:\n  opsgate demo\n  opsgate --demo call project_list")]
+#[command(
+    name = "opsgate",
+    version,
+    after_help = "Example:\n  opsgate demo\n  opsgate --demo call project_list"
+)]
 pub(crate) struct Cli {
     /// The configuration file [default: OPSGATE_CONFIG, else opsgate/config.toml in the configuration folder]
     #[arg(long, global = true, value_name = "FILE", help_heading = "Global options")]
@@ -42,7 +46,10 @@ pub(crate) enum Command {
     #[command(after_help = "Example:\n  opsgate --demo serve")]
     Serve,
     /// Manage the sessions of HTTP callers
-    #[command(subcommand, after_help = "Example:\n  opsgate session issue --subject E1024 --project tower")]
+    #[command(
+        subcommand,
+        after_help = "Example:\n  opsgate session issue --subject E1024 --project tower"
+    )]
     Session(session::Command),
     /// List the tools that you may use
     Tools(tools::Options),

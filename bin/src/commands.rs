@@ -41,7 +41,13 @@ pub(crate) async fn run(Cli { config, demo, command }: Cli) -> Result<(), Error>
         Command::Stdio => {
             let app = start_logging().await?;
             let caller = app.local_caller(Transport::Stdio);
-            Ok(stdio::serve(app.gateway.clone(), caller, stdio::standard_streams(), &signals::stop_token()?).await?)
+            Ok(stdio::serve(
+                app.gateway.clone(),
+                caller,
+                stdio::standard_streams(),
+                &signals::stop_token()?,
+            )
+            .await?)
         }
         Command::Serve => serve::run(&start_logging().await?).await,
         Command::Session(command) => session::run(&start().await?, command).await,
@@ -58,5 +64,9 @@ pub(crate) async fn run(Cli { config, demo, command }: Cli) -> Result<(), Error>
 }
 
 async fn start(file: &ConfigFile, demo: bool) -> Result<App, Error> {
-    if demo { Demo::start().await?.into_app(file).await } else { App::new(Config::load(file)?, None) }
+    if demo {
+        Demo::start().await?.into_app(file).await
+    } else {
+        App::new(Config::load(file)?, None)
+    }
 }

@@ -71,11 +71,17 @@ impl Config {
             listen: values::Listen,
         }
 
-        let Kept { http: KeptHttp { listen }, log } = file.read()?;
+        let Kept {
+            http: KeptHttp { listen },
+            log,
+        } = file.read()?;
         Ok(Self {
             data_dir,
             log,
-            http: serving::Http { listen, ..Default::default() },
+            http: serving::Http {
+                listen,
+                ..Default::default()
+            },
             ..source::parse(demo_settings, Default::default())?
         })
     }
@@ -88,7 +94,9 @@ impl Config {
             .tool_quotas()
             .into_keys()
             .find(|name| catalogue.definitions().all(|tool| tool.name != name));
-        unknown.map_or(Ok(()), |name| Err(invalid(&format!("rate_limit.tools.{name}"), "names no tool")))
+        unknown.map_or(Ok(()), |name| {
+            Err(invalid(&format!("rate_limit.tools.{name}"), "names no tool"))
+        })
     }
 
     /// Refuses a server that would be open to the network in an unsafe way.
@@ -110,13 +118,20 @@ impl Config {
 
     pub(crate) fn database_url(&self) -> DatabaseUrl {
         let own = self.own_database();
-        let foreign = self.database.url.clone().filter(|url| !matches!(url, DatabaseUrl::Sqlite(path) if *path == own));
+        let foreign = self
+            .database
+            .url
+            .clone()
+            .filter(|url| !matches!(url, DatabaseUrl::Sqlite(path) if *path == own));
         foreign.unwrap_or(DatabaseUrl::Own(own))
     }
 }
 
 fn resolve(path: &Path, file: &ConfigFile) -> PathBuf {
-    let in_home = path.strip_prefix("~").ok().and_then(|rest| Some(etcetera::home_dir().ok()?.join(rest)));
+    let in_home = path
+        .strip_prefix("~")
+        .ok()
+        .and_then(|rest| Some(etcetera::home_dir().ok()?.join(rest)));
     in_home.unwrap_or_else(|| file.folder().join(path))
 }
 

@@ -26,25 +26,39 @@ pub struct Demo {
 impl Demo {
     /// The back ends run for as long as the runtime does.
     pub async fn start() -> io::Result<Self> {
-        Ok(Self { plant: DemoPlant::start().await?, freight: DemoFreight::start().await? })
+        Ok(Self {
+            plant: DemoPlant::start().await?,
+            freight: DemoFreight::start().await?,
+        })
     }
 
     pub(crate) async fn into_app(self, file: &ConfigFile) -> Result<App, Error> {
         let state = tempfile::Builder::new().prefix("opsgate-demo-").tempdir()?;
-        let app = App::new(Config::for_demo(file, &self.settings(), state.path().to_owned())?, Some(state))?;
+        let app = App::new(
+            Config::for_demo(file, &self.settings(), state.path().to_owned())?,
+            Some(state),
+        )?;
         for site in &plant::SITES {
             let base_url = self.plant.base_url(site.key).parse().map_err(io::Error::other)?;
             let (key, name) = (site.key.to_owned(), site.name.to_owned());
-            let project =
-                Project { key, name, base_url, username: plant::USERNAME.to_owned(), password: site.password.into() };
+            let project = Project {
+                key,
+                name,
+                base_url,
+                username: plant::USERNAME.to_owned(),
+                password: site.password.into(),
+            };
             app.gateway.plant.ports().projects.save(&project).await?;
         }
         Ok(app)
     }
 
     fn settings(&self) -> String {
-        let (plant_url, freight_url, token) =
-            (self.plant.base_url("demo"), &self.freight.base_url, freight::OPERATOR.token);
+        let (plant_url, freight_url, token) = (
+            self.plant.base_url("demo"),
+            &self.freight.base_url,
+            freight::OPERATOR.token,
+        );
         format!(
             r#"
             [plant.writes.demo]
@@ -75,7 +89,11 @@ async fn serve(router: impl FnOnce(&str) -> Router) -> io::Result<String> {
 
 /// The items of one page, counted from 1.
 fn page_of<T>(items: Vec<T>, page: usize, size: usize) -> Vec<T> {
-    items.into_iter().skip(page.saturating_sub(1).saturating_mul(size)).take(size).collect()
+    items
+        .into_iter()
+        .skip(page.saturating_sub(1).saturating_mul(size))
+        .take(size)
+        .collect()
 }
 
 /// One of `choices`, going round and round.

@@ -40,9 +40,9 @@ impl From<StoreError> for Error {
 impl From<Failure> for Error {
     fn from(Failure { code, message, .. }: Failure) -> Self {
         match code {
-            ErrorCode::UnknownTool | ErrorCode::BadArguments => {
-                Self::Usage(format!("{message}\nRun `opsgate tools` to see the tools and their arguments."))
-            }
+            ErrorCode::UnknownTool | ErrorCode::BadArguments => Self::Usage(format!(
+                "{message}\nRun `opsgate tools` to see the tools and their arguments."
+            )),
             ErrorCode::Other | ErrorCode::Unavailable | ErrorCode::SessionInvalid => {
                 Self::Failed(format!("{message}\nRun `opsgate doctor` to check the set-up."))
             }

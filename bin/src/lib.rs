@@ -29,7 +29,11 @@ fn runtime(is_server: bool) -> io::Result<Runtime> {
         rustix::thread::disable_transparent_huge_pages(true).ok();
     }
     let is_parallel = is_server && available_parallelism().is_ok_and(|cores| cores.get() > 1);
-    let mut builder = if is_parallel { Builder::new_multi_thread() } else { Builder::new_current_thread() };
+    let mut builder = if is_parallel {
+        Builder::new_multi_thread()
+    } else {
+        Builder::new_current_thread()
+    };
     // A call is many tiny tasks. Looking for I/O less often between them lets more commands share a write to Redis.
     builder.event_interval(512).enable_all().build()
 }

@@ -23,7 +23,12 @@ pub(crate) fn start(log: &Log) -> Flusher {
     let layer = if is_text {
         layer.boxed()
     } else {
-        layer.json().flatten_event(true).with_current_span(false).with_span_list(false).boxed()
+        layer
+            .json()
+            .flatten_event(true)
+            .with_current_span(false)
+            .with_span_list(false)
+            .boxed()
     };
     tracing_subscriber::registry().with(ours).with(layer).init();
 

@@ -19,7 +19,11 @@ pub(crate) fn stop_token() -> io::Result<CancellationToken> {
     #[cfg(unix)]
     {
         use tokio::signal::unix::{SignalKind, signal};
-        stop_on!(signal(SignalKind::terminate()), signal(SignalKind::interrupt()), signal(SignalKind::hangup()));
+        stop_on!(
+            signal(SignalKind::terminate()),
+            signal(SignalKind::interrupt()),
+            signal(SignalKind::hangup())
+        );
     }
     #[cfg(windows)]
     {

@@ -25,7 +25,12 @@ pub(crate) fn print(text: &str) -> io::Result<()> {
 
 /// Prints one line that starts with a highlighted word, in colour only where colour is wanted.
 pub(crate) fn print_marked(style: Style, mark: &str, text: &str) -> io::Result<()> {
-    writeln!(anstream::stdout(), "{style}{}{style:#}{}", printable(mark), printable(text))
+    writeln!(
+        anstream::stdout(),
+        "{style}{}{style:#}{}",
+        printable(mark),
+        printable(text)
+    )
 }
 
 pub(crate) fn print_json(value: &impl Serialize) -> io::Result<()> {
@@ -38,7 +43,10 @@ pub(crate) fn print_table<const N: usize>(
 ) -> io::Result<()> {
     let mut table = Table::new();
     table.load_style(NOTHING).set_header(headers);
-    table.add_rows(rows.into_iter().map(|row| row.map(|cell| printable(&cell).into_owned())));
+    table.add_rows(
+        rows.into_iter()
+            .map(|row| row.map(|cell| printable(&cell).into_owned())),
+    );
     for column in table.column_iter_mut() {
         column.set_padding((0, 2));
     }
@@ -58,7 +66,11 @@ pub(crate) fn error(text: &str) {
 fn write_lines(mut out: impl Write, text: &str) -> io::Result<()> {
     for line in text.lines().chain(text.is_empty().then_some("")) {
         // A tab is harmless, and between the tokens of JSON it must stay a tab.
-        writeln!(out, "{}", line.split('\t').map(printable).collect::<Vec<_>>().join("\t"))?;
+        writeln!(
+            out,
+            "{}",
+            line.split('\t').map(printable).collect::<Vec<_>>().join("\t")
+        )?;
     }
     out.flush()
 }
@@ -75,7 +87,10 @@ pub(crate) async fn while_waiting<T>(what: &str, work: impl Future<Output = T>) 
 /// All of standard input, without a byte-order mark and the line break that `echo` adds.
 pub(crate) fn read_input() -> io::Result<String> {
     let text = io::read_to_string(io::stdin())?;
-    Ok(text.trim_start_matches('\u{feff}').trim_end_matches(['\r', '\n']).to_owned())
+    Ok(text
+        .trim_start_matches('\u{feff}')
+        .trim_end_matches(['\r', '\n'])
+        .to_owned())
 }
 
 /// A secret from standard input if `flag` was given, else from a prompt that does not echo.
@@ -84,11 +99,15 @@ pub(crate) fn read_secret(what: &str, flag: &str, from_stdin: bool) -> Result<St
         (true, _) => rpassword::prompt_password(format!("Type the {what}: "))?,
         (false, true) => read_input()?,
         (false, false) => {
-            return Err(Error::Usage(format!("there is no terminal to ask for the {what}. Pipe it in, with {flag}.")));
+            return Err(Error::Usage(format!(
+                "there is no terminal to ask for the {what}. Pipe it in, with {flag}."
+            )));
         }
     };
     if secret.trim().is_empty() || secret.contains('\n') {
-        return Err(Error::Usage(format!("the {what} must be one line, and not empty. Give it again.")));
+        return Err(Error::Usage(format!(
+            "the {what} must be one line, and not empty. Give it again."
+        )));
     }
     Ok(secret)
 }

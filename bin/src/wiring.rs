@@ -46,7 +46,15 @@ impl App {
         let telemetry = Arc::new(Telemetry::default());
         let upstream = |connector, max_in_flight: NonZeroU16, timeout: Period| {
             let proxy = config.upstream.proxy.clone().map(|proxy| proxy.0);
-            Upstream::new(connector, UpstreamSettings { proxy, max_in_flight, timeout: timeout.0 }, &telemetry)
+            Upstream::new(
+                connector,
+                UpstreamSettings {
+                    proxy,
+                    max_in_flight,
+                    timeout: timeout.0,
+                },
+                &telemetry,
+            )
         };
 
         let redis = config.redis.url.as_ref().map(Redis::new);
@@ -78,7 +86,11 @@ impl App {
         let freight = config.freight.base_url.clone().map(|base_url| {
             let upstream = upstream("freight", config.freight.max_in_flight, config.freight.timeout);
             Freight {
-                api: Arc::new(FreightClient { upstream, base_url, wire: config.freight.wire() }),
+                api: Arc::new(FreightClient {
+                    upstream,
+                    base_url,
+                    wire: config.freight.wire(),
+                }),
                 timeout: config.freight.timeout.0,
             }
         });
@@ -93,20 +105,39 @@ impl App {
             },
             log: telemetry.clone(),
         };
-        Ok(Self { config, gateway: Arc::new(gateway), telemetry, redis, audit, demo_state })
+        Ok(Self {
+            config,
+            gateway: Arc::new(gateway),
+            telemetry,
+            redis,
+            audit,
+            demo_state,
+        })
     }
 
     pub(crate) fn sessions(&self) -> Sessions {
         let store: Arc<dyn SessionStore> = match self.redis.clone() {
-            Some(redis) => Arc::new(RedisSessions { redis, key: self.config.redis.session_key.clone() }),
+            Some(redis) => Arc::new(RedisSessions {
+                redis,
+                key: self.config.redis.session_key.clone(),
+            }),
             None => Arc::new(SqliteSessions::new(self.config.own_database())),
         };
-        Sessions { store, clock: Arc::new(SystemClock) }
+        Sessions {
+            store,
+            clock: Arc::new(SystemClock),
+        }
     }
 
     pub(crate) fn local_caller(&self, transport: Transport) -> Caller {
-        let user = ["USER", "USERNAME", "LOGNAME"].iter().find_map(|name| env::var(name).ok());
-        Caller::local(transport, user.as_deref().unwrap_or("unknown"), self.config.freight.token.clone())
+        let user = ["USER", "USERNAME", "LOGNAME"]
+            .iter()
+            .find_map(|name| env::var(name).ok());
+        Caller::local(
+            transport,
+            user.as_deref().unwrap_or("unknown"),
+            self.config.freight.token.clone(),
+        )
     }
 
     pub(crate) fn is_demo(&self) -> bool {

@@ -53,7 +53,10 @@ impl TransportError {
 
     /// Whether the request certainly did not leave.
     pub fn was_not_sent(&self) -> bool {
-        matches!(self, Self::Overloaded | Self::TimedOutWaiting | Self::NotConnected(_) | Self::Untrusted(_))
+        matches!(
+            self,
+            Self::Overloaded | Self::TimedOutWaiting | Self::NotConnected(_) | Self::Untrusted(_)
+        )
     }
 }
 
@@ -85,7 +88,9 @@ impl BaseUrl {
 
     /// The address of a route that starts with `/`.
     pub fn join(&self, route: &str) -> Url {
-        let (path, query) = route.split_once('?').map_or((route, None), |(path, query)| (path, Some(query)));
+        let (path, query) = route
+            .split_once('?')
+            .map_or((route, None), |(path, query)| (path, Some(query)));
         let mut url = self.0.clone();
         url.set_path(&[self.0.path().trim_end_matches('/'), path].concat());
         url.set_query(query);

@@ -49,7 +49,12 @@ pub fn redact(text: String, secret: &str) -> String {
         return text;
     }
     // The longest first: the plain spelling may be part of an escaped one.
-    remove(escaped_spellings(secret).iter().fold(text, |text, spelling| remove(text, spelling)), secret)
+    remove(
+        escaped_spellings(secret)
+            .iter()
+            .fold(text, |text, spelling| remove(text, spelling)),
+        secret,
+    )
 }
 
 fn remove(text: String, secret: &str) -> String {
@@ -62,7 +67,11 @@ fn remove(text: String, secret: &str) -> String {
     while let Some((before, after)) = rest.split_once(secret) {
         kept.push_str(before);
         // The letters of an escape, as in `\u7801` or `%3D`, are no word.
-        let follows_escape = kept.chars().rev().take(6).any(|character| matches!(character, '\\' | '%'));
+        let follows_escape = kept
+            .chars()
+            .rev()
+            .take(6)
+            .any(|character| matches!(character, '\\' | '%'));
         let in_word = (kept.ends_with(is_word) && !follows_escape) || after.starts_with(is_word);
         let by_chance = secret.len() < DISTINCT_LENGTH && in_word;
         kept.push_str(if by_chance { secret } else { REDACTED });
@@ -72,14 +81,21 @@ fn remove(text: String, secret: &str) -> String {
 }
 
 fn escaped_spellings(secret: &str) -> Vec<String> {
-    if secret.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"-_.".contains(&byte)) {
+    if secret
+        .bytes()
+        .all(|byte| byte.is_ascii_alphanumeric() || b"-_.".contains(&byte))
+    {
         return Vec::new();
     }
     let json = secret.replace('\\', "\\\\").replace('"', "\\\"");
     let php = unicode_escaped(&json.replace('/', "\\/"), |character| !character.is_ascii());
     let python = unicode_escaped(&json, |character| !character.is_ascii());
     let go = unicode_escaped(&json, |character| "<>&".contains(character));
-    let html = secret.replace('&', "&amp;").replace('<', "&lt;").replace('>', "&gt;").replace('"', "&quot;");
+    let html = secret
+        .replace('&', "&amp;")
+        .replace('<', "&lt;")
+        .replace('>', "&gt;")
+        .replace('"', "&quot;");
     let url = url::form_urlencoded::byte_serialize(secret.as_bytes()).collect();
     vec![url, html, php, python, go, json]
 }

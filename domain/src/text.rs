@@ -32,7 +32,9 @@ pub fn trimmed(text: &str) -> &str {
 pub fn as_typed_in_ascii(text: &str, narrows: fn(&char) -> bool) -> String {
     const FULL_WIDTH_OFFSET: u32 = '！' as u32 - '!' as u32;
     let narrow = |character: char| match character {
-        '！'..='～' => char::from_u32(u32::from(character) - FULL_WIDTH_OFFSET).filter(narrows).or(Some(character)),
+        '！'..='～' => char::from_u32(u32::from(character) - FULL_WIDTH_OFFSET)
+            .filter(narrows)
+            .or(Some(character)),
         _ if character.is_whitespace() => Some(' '),
         _ if is_unprintable(character) => None,
         _ => Some(character),
@@ -42,14 +44,23 @@ pub fn as_typed_in_ascii(text: &str, narrows: fn(&char) -> bool) -> String {
 
 /// Spells unprintable characters as JSON does (`\u001b`), so that the text stays on one line.
 pub fn printable(text: &str) -> Cow<'_, str> {
-    if text.contains(is_unprintable) { unicode_escaped(text, is_unprintable).into() } else { text.into() }
+    if text.contains(is_unprintable) {
+        unicode_escaped(text, is_unprintable).into()
+    } else {
+        text.into()
+    }
 }
 
 pub(crate) fn unicode_escaped(text: &str, is_escaped: fn(char) -> bool) -> String {
     let mut spelt = String::with_capacity(text.len());
     for character in text.chars() {
         if is_escaped(character) {
-            spelt.extend(character.encode_utf16(&mut [0; 2]).iter().map(|unit| format!("\\u{unit:04x}")));
+            spelt.extend(
+                character
+                    .encode_utf16(&mut [0; 2])
+                    .iter()
+                    .map(|unit| format!("\\u{unit:04x}")),
+            );
         } else {
             spelt.push(character);
         }
@@ -71,5 +82,9 @@ pub fn quoted(text: &str) -> String {
 /// A key or code from a back end, as a log may name it. Anything else could be data.
 pub fn loggable_name(name: &str) -> &str {
     let is_name_byte = |byte: u8| byte.is_ascii_alphanumeric() || b"_-.".contains(&byte);
-    if name.len() <= 40 && name.bytes().all(is_name_byte) { name } else { "(not a name)" }
+    if name.len() <= 40 && name.bytes().all(is_name_byte) {
+        name
+    } else {
+        "(not a name)"
+    }
 }

@@ -4,7 +4,15 @@ use serde_json::{Value, json};
 
 use crate::harness::*;
 
-const CLIENTS: [&str; 7] = ["workbuddy", "codebuddy", "claude-code", "claude-desktop", "cursor", "vscode", "codex"];
+const CLIENTS: [&str; 7] = [
+    "workbuddy",
+    "codebuddy",
+    "claude-code",
+    "claude-desktop",
+    "cursor",
+    "vscode",
+    "codex",
+];
 
 #[tokio::test]
 async fn the_demo_tours_both_connectors_and_leaves_nothing_behind() {
@@ -32,11 +40,23 @@ async fn the_demo_tours_both_connectors_and_leaves_nothing_behind() {
 async fn call_takes_pairs_or_json_and_says_what_to_do_about_a_mistake() {
     let (home, _demo) = Home::with_demo("").await;
     let pairs = home
-        .run(&["call", "get_ai_online_v2", "project_key=demo", "codes=CH1_OPT", "codes=CH2_OPT", "codes=P1_OPT"])
+        .run(&[
+            "call",
+            "get_ai_online_v2",
+            "project_key=demo",
+            "codes=CH1_OPT",
+            "codes=CH2_OPT",
+            "codes=P1_OPT",
+        ])
         .await
         .json();
     assert_eq!(pairs["details"].as_object().unwrap().len(), 3);
-    let search = ["call", "search_ai_systems", r#"{"project_key": "demo", "page_size": 1}"#, "--present"];
+    let search = [
+        "call",
+        "search_ai_systems",
+        r#"{"project_key": "demo", "page_size": 1}"#,
+        "--present",
+    ];
     assert!(
         home.run(&search[..3]).await.json().get("mcp_note").is_none()
             && home.run(&search).await.json().get("mcp_note").is_some()
@@ -52,14 +72,20 @@ async fn call_takes_pairs_or_json_and_says_what_to_do_about_a_mistake() {
         (&["call", "weather"], "no such tool.\nRun `opsgate tools`"),
         (&["call", "search_ai_systems", "demo"], "NAME=VALUE"),
         (&["call", "search_ai_systems", "{project_key: demo}"], "quoting"),
-        (&["call", "search_ai_systems", "project_key=demo", "page_size=0"], "page_size"),
+        (
+            &["call", "search_ai_systems", "project_key=demo", "page_size=0"],
+            "page_size",
+        ),
         (&["call", "query_track", "number=1"], "number_type"),
     ] {
         assert_eq!(home.run(arguments).await.failed(2, words).out, "");
     }
     let table = home.run(&["tools"]).await.succeeded();
     assert_holds(&table, " 查询物流轨迹          number* number_type* limit page\n");
-    Home::new("").run(&["call", "query_track"]).await.failed(2, "freight.base_url");
+    Home::new("")
+        .run(&["call", "query_track"])
+        .await
+        .failed(2, "freight.base_url");
 }
 
 #[tokio::test]
@@ -76,17 +102,38 @@ async fn projects_are_added_listed_and_removed_without_showing_a_password() {
         b    滨江 Tower  http://g  agent     disabled\n\
         c    -           -         -         closed: project_name is missing or empty\n";
     assert_eq!(home.run(&["project", "list"]).await.succeeded(), table);
-    let add =
-        |url, flag| home.command(&["project", "add", "b", "--name", "N", "--username", "u", "--base-url", url, flag]);
-    run(add("http://g", "--password-stdin"), "p").await.failed(0, "stays disabled");
-    run(add("http://g", "--password-stdin"), "\n").await.failed(2, "not empty");
+    let add = |url, flag| {
+        home.command(&[
+            "project",
+            "add",
+            "b",
+            "--name",
+            "N",
+            "--username",
+            "u",
+            "--base-url",
+            url,
+            flag,
+        ])
+    };
+    run(add("http://g", "--password-stdin"), "p")
+        .await
+        .failed(0, "stays disabled");
+    run(add("http://g", "--password-stdin"), "\n")
+        .await
+        .failed(2, "not empty");
     run(add("http://g", "--demo"), "p").await.failed(2, "--password-stdin");
     assert_lacks(
-        &run(add("http://u:planted@g", "--password-stdin"), "p").await.failed(2, "--base-url must").err,
+        &run(add("http://u:planted@g", "--password-stdin"), "p")
+            .await
+            .failed(2, "--base-url must")
+            .err,
         &["planted"],
     );
     home.run(&["project", "remove", "c"]).await.succeeded();
-    home.run(&["project", "remove", "c"]).await.failed(1, "no project \"c\"");
+    home.run(&["project", "remove", "c"])
+        .await
+        .failed(1, "no project \"c\"");
     let listed = home.run(&["project", "list", "--json"]).await.json();
     assert_eq!(
         listed[0],
@@ -98,35 +145,70 @@ async fn projects_are_added_listed_and_removed_without_showing_a_password() {
 async fn sessions_are_stored_as_digests_and_revoked_by_subject_or_hash() {
     let home = Home::new("");
     home.run(&["session", "list"]).await.failed(0, "no session");
-    home.run(&["session", "issue", "--subject", "E0", "--project", "typo"]).await.failed(0, "no project \"typo\"");
-    let session = home.session("E1", &["--project", "*", "--write", "--ttl", "2h"], "planted").await;
+    home.run(&["session", "issue", "--subject", "E0", "--project", "typo"])
+        .await
+        .failed(0, "no project \"typo\"");
+    let session = home
+        .session("E1", &["--project", "*", "--write", "--ttl", "2h"], "planted")
+        .await;
     for _ in 0..16 {
         home.session("E2", &[], "").await;
     }
-    assert_lacks(&String::from_utf8_lossy(&std::fs::read(home.path("data/opsgate.db")).unwrap()), &[&session]);
+    assert_lacks(
+        &String::from_utf8_lossy(&std::fs::read(home.path("data/opsgate.db")).unwrap()),
+        &[&session],
+    );
     assert_lacks(&home.run(&["session", "list"]).await.succeeded(), &["planted", "GWS_"]);
     let listed = home.run(&["session", "list", "--json"]).await.json();
-    let hashes: Vec<_> = listed.as_array().unwrap().iter().map(|session| session["hash"].as_str().unwrap()).collect();
+    let hashes: Vec<_> = listed
+        .as_array()
+        .unwrap()
+        .iter()
+        .map(|session| session["hash"].as_str().unwrap())
+        .collect();
     let shared_digit = hashes
         .windows(2)
         .map(|pair| (pair[0].split_at(1).0, pair[1]))
         .find(|(digit, next)| next.starts_with(digit))
         .unwrap()
         .0;
-    home.run(&["session", "revoke", "--hash", shared_digit]).await.failed(2, "Give more of the hash");
+    home.run(&["session", "revoke", "--hash", shared_digit])
+        .await
+        .failed(2, "Give more of the hash");
 
-    let own = listed.as_array().unwrap().iter().find(|session| session["subject"] == "E1").unwrap();
-    assert_eq!(json!([own["projects"], own["write"], own["freight"]]), json!([["*"], true, true]));
-    let revoke = ["session", "revoke", "--hash", &own["hash"].as_str().unwrap().to_uppercase()];
+    let own = listed
+        .as_array()
+        .unwrap()
+        .iter()
+        .find(|session| session["subject"] == "E1")
+        .unwrap();
+    assert_eq!(
+        json!([own["projects"], own["write"], own["freight"]]),
+        json!([["*"], true, true])
+    );
+    let revoke = [
+        "session",
+        "revoke",
+        "--hash",
+        &own["hash"].as_str().unwrap().to_uppercase(),
+    ];
     home.run(&revoke).await.succeeded();
     home.run(&revoke).await.failed(1, "no session matches");
-    home.run(&["session", "revoke", "--subject", "E2"]).await.failed(0, "Revoked 16");
-    home.run(&["session", "revoke", "--hash", ""]).await.failed(2, "must be one line");
+    home.run(&["session", "revoke", "--subject", "E2"])
+        .await
+        .failed(0, "Revoked 16");
+    home.run(&["session", "revoke", "--hash", ""])
+        .await
+        .failed(2, "must be one line");
 }
 
 /// The one server in a client's configuration, JSON or TOML.
 fn entry(client: &str, text: &str) -> Value {
-    let toml = || config::Config::builder().add_source(config::File::from_str(text, config::FileFormat::Toml)).build();
+    let toml = || {
+        config::Config::builder()
+            .add_source(config::File::from_str(text, config::FileFormat::Toml))
+            .build()
+    };
     let json = || serde_json::from_str::<Value>(text).unwrap();
     match client {
         "codex" => toml().unwrap().get("mcp_servers.opsgate").unwrap(),
@@ -137,18 +219,36 @@ fn entry(client: &str, text: &str) -> Value {
 
 #[tokio::test]
 async fn the_entry_that_connect_prints_starts_a_working_server_from_any_folder() {
-    let (elsewhere, home) =
-        (Home::new(""), Home::new("").with("OPSGATE_DATA_DIR", "moved").with("OPSGATE_LOG__LEVEL", "warn"));
+    let (elsewhere, home) = (
+        Home::new(""),
+        Home::new("")
+            .with("OPSGATE_DATA_DIR", "moved")
+            .with("OPSGATE_LOG__LEVEL", "warn"),
+    );
     home.add_project("demo", "http://h", PASSWORD).await;
     for (client, demo, tools) in
-        CLIENTS.map(|client| (client, &[][..], 4)).into_iter().chain([("cursor", &["--demo"][..], examples().len())])
+        CLIENTS
+            .map(|client| (client, &[][..], 4))
+            .into_iter()
+            .chain([("cursor", &["--demo"][..], examples().len())])
     {
-        let printed = home.run(&[&["connect", client], demo].concat()).await.failed(0, "Merge this into");
+        let printed = home
+            .run(&[&["connect", client], demo].concat())
+            .await
+            .failed(0, "Merge this into");
         assert_eq!(printed.err.contains("OPSGATE_LOG__LEVEL"), demo.is_empty());
-        let (entry, text) = (entry(client, &printed.out), |value: &Value| value.as_str().unwrap().to_owned());
+        let (entry, text) = (entry(client, &printed.out), |value: &Value| {
+            value.as_str().unwrap().to_owned()
+        });
         let mut command = bare_command(text(&entry["command"]), &elsewhere.path(""));
         command.args(entry["args"].as_array().unwrap().iter().map(text));
-        command.envs(entry["env"].as_object().into_iter().flatten().map(|(name, value)| (name, text(value))));
+        command.envs(
+            entry["env"]
+                .as_object()
+                .into_iter()
+                .flatten()
+                .map(|(name, value)| (name, text(value))),
+        );
         let mut gateway = Pipe::start(command, NEW);
         assert_eq!(gateway.list().await.tool_names().len(), tools);
         gateway.finish().await;
@@ -159,11 +259,16 @@ async fn the_entry_that_connect_prints_starts_a_working_server_from_any_folder()
 async fn connect_prints_each_clients_own_form_for_http() {
     let (home, mut printed) = (Home::new(""), String::new());
     for client in CLIENTS {
-        let text = home.run(&["connect", client, "--url", "https://mcp.example.com/mcp/"]).await.succeeded();
+        let text = home
+            .run(&["connect", client, "--url", "https://mcp.example.com/mcp/"])
+            .await
+            .succeeded();
         printed += &format!("{client}: {}\n", entry(client, &text));
     }
     insta::assert_snapshot!(printed);
-    home.run(&["connect", "cursor", "--url", "http://mcp.example.com"]).await.failed(2, "must be https");
+    home.run(&["connect", "cursor", "--url", "http://mcp.example.com"])
+        .await
+        .failed(2, "must be https");
 }
 
 #[tokio::test]
@@ -171,18 +276,28 @@ async fn every_help_has_an_example_and_completions_know_the_commands() {
     let home = Home::new("");
     let (mut pending, mut seen) = (vec![Vec::<String>::new()], 0);
     while let Some(path) = pending.pop() {
-        let help = home.run(&path.iter().map(String::as_str).chain(["--help"]).collect::<Vec<_>>()).await.succeeded();
+        let help = home
+            .run(&path.iter().map(String::as_str).chain(["--help"]).collect::<Vec<_>>())
+            .await
+            .succeeded();
         assert_holds(&help, "Example:\n  opsgate ");
         let commands = help
             .lines()
             .skip_while(|line| *line != "Commands:")
             .skip(1)
             .map_while(|line| line.split_whitespace().next());
-        pending.extend(commands.filter(|name| *name != "help").map(|name| [&path[..], &[name.to_owned()]].concat()));
+        pending.extend(
+            commands
+                .filter(|name| *name != "help")
+                .map(|name| [&path[..], &[name.to_owned()]].concat()),
+        );
         seen += 1;
     }
     assert_eq!(seen, 1 + 12 + 6);
-    assert_holds(&home.run(&["completions", "bash"]).await.succeeded(), "--freight-token-stdin");
+    assert_holds(
+        &home.run(&["completions", "bash"]).await.succeeded(),
+        "--freight-token-stdin",
+    );
 }
 
 #[test]
@@ -191,8 +306,16 @@ fn a_closed_pipe_is_a_quiet_exit() {
     for arguments in [&["--demo", "tools", "--json"][..], &["completions", "zsh"], &["demo"]] {
         let (reader, writer) = std::io::pipe().unwrap();
         drop(reader);
-        let output = home.command(arguments).stdout(writer).stderr(Stdio::piped()).output().unwrap();
-        assert_eq!((output.status.code(), String::from_utf8(output.stderr).unwrap()), (Some(0), String::new()));
+        let output = home
+            .command(arguments)
+            .stdout(writer)
+            .stderr(Stdio::piped())
+            .output()
+            .unwrap();
+        assert_eq!(
+            (output.status.code(), String::from_utf8(output.stderr).unwrap()),
+            (Some(0), String::new())
+        );
     }
 }
 

@@ -12,12 +12,20 @@ async fn each_tool_has_a_snapshot_of_a_presented_result() {
     let home = Home::new("");
     let mut gateway = Pipe::start(home.command(&["--demo", "stdio"]), NEW);
     let list = gateway.list().await;
-    assert_eq!(list.tool_names(), Vec::from_iter(examples().into_iter().map(|(tool, _)| tool)));
+    assert_eq!(
+        list.tool_names(),
+        Vec::from_iter(examples().into_iter().map(|(tool, _)| tool))
+    );
     for ((tool, arguments), definition) in examples().into_iter().zip(list["result"]["tools"].as_array().unwrap()) {
         let reply = gateway.call(tool, &arguments).await;
         insta::assert_snapshot!(
             tool,
-            without_links(&format!("{}\n\n{}\n\n{}", definition["annotations"], reply.text(), reply.content()))
+            without_links(&format!(
+                "{}\n\n{}\n\n{}",
+                definition["annotations"],
+                reply.text(),
+                reply.content()
+            ))
         );
     }
     gateway.finish().await;
@@ -29,7 +37,13 @@ async fn the_tool_reference_is_current() {
         Generated from the catalogue by `INSTA_UPDATE=always cargo test`; do not edit it. The text is what agents read, so the\n\
         freight tools are in Chinese. [plant.md](plant.md) and [freight-backend.md](freight-backend.md) describe the results.\n"
         .to_owned();
-    for tool in Home::new("").run(&["--demo", "tools", "--json"]).await.json().as_array().unwrap() {
+    for tool in Home::new("")
+        .run(&["--demo", "tools", "--json"])
+        .await
+        .json()
+        .as_array()
+        .unwrap()
+    {
         write!(
             page,
             "\n## `{}`\n\n**{}**. {}\n",
@@ -40,7 +54,11 @@ async fn the_tool_reference_is_current() {
         .unwrap();
         let rows = argument_rows("", &tool["inputSchema"]);
         if !rows.is_empty() {
-            write!(page, "\n| Argument | Type | Default | Meaning |\n|---|---|---|---|\n{rows}").unwrap();
+            write!(
+                page,
+                "\n| Argument | Type | Default | Meaning |\n|---|---|---|---|\n{rows}"
+            )
+            .unwrap();
         }
     }
     let path = repository_file("docs/tools.md");
@@ -56,25 +74,35 @@ async fn the_tool_reference_is_current() {
 fn argument_rows(prefix: &str, schema: &Value) -> String {
     let row = |(name, property): (&String, &Value)| {
         let kind = match (&property["enum"], &property["items"], &property["maximum"]) {
-            (Value::Array(choices), ..) => {
-                choices.iter().map(|choice| format!("`{}`", text(choice))).collect::<Vec<_>>().join(", ")
-            }
+            (Value::Array(choices), ..) => choices
+                .iter()
+                .map(|choice| format!("`{}`", text(choice)))
+                .collect::<Vec<_>>()
+                .join(", "),
             (_, Value::Object(item), _) => format!("list of {}s", text(&item["type"])),
             (.., Value::Number(maximum)) => format!("{} to {maximum}", property["minimum"]),
             _ => text(&property["type"]).to_owned(),
         };
-        let is_required =
-            schema["required"].as_array().is_some_and(|required| required.iter().any(|required| required == name));
+        let is_required = schema["required"]
+            .as_array()
+            .is_some_and(|required| required.iter().any(|required| required == name));
         let default = property
             .get("default")
-            .map_or(if is_required { "required" } else { "" }.to_owned(), |default| format!("`{default}`"));
+            .map_or(if is_required { "required" } else { "" }.to_owned(), |default| {
+                format!("`{default}`")
+            });
         format!(
             "| `{prefix}{name}` | {kind} | {default} | {} |\n{}",
             text(&property["description"]),
             argument_rows(&format!("{name}[]."), &property["items"])
         )
     };
-    schema["properties"].as_object().into_iter().flatten().map(row).collect()
+    schema["properties"]
+        .as_object()
+        .into_iter()
+        .flatten()
+        .map(row)
+        .collect()
 }
 
 fn text(value: &Value) -> &str {
@@ -84,7 +112,11 @@ fn text(value: &Value) -> &str {
 #[test]
 fn the_staff_page_explains_every_code_that_staff_can_meet() {
     let page = fs::read_to_string(repository_file("docs/staff-guide.zh.md")).unwrap();
-    for code in ErrorCode::ALL.iter().map(|code| code.as_str()).filter(|code| code.starts_with("MCP_")) {
+    for code in ErrorCode::ALL
+        .iter()
+        .map(|code| code.as_str())
+        .filter(|code| code.starts_with("MCP_"))
+    {
         assert_holds(&page, code);
     }
 }

@@ -13,17 +13,39 @@ fn track() -> Value {
 async fn the_two_demo_employees_have_their_own_tools_and_data() {
     let (home, _demo) = Home::with_demo("").await;
     let lookup = |number| json!({"number": number, "number_type": "order_no"});
-    let customs = home.call("query_customs_declaration_files", &json!({"order_numbers": "SZ26010001"})).await.json();
-    let file = http_client().get(customs["data"]["records"][0]["file_url"].as_str().unwrap()).send().await.unwrap();
+    let customs = home
+        .call(
+            "query_customs_declaration_files",
+            &json!({"order_numbers": "SZ26010001"}),
+        )
+        .await
+        .json();
+    let file = http_client()
+        .get(customs["data"]["records"][0]["file_url"].as_str().unwrap())
+        .send()
+        .await
+        .unwrap();
     assert!(file.text().await.unwrap().starts_with("%PDF"));
-    home.call("export_pending_outbound_orders", &json!({"customer": "99"})).await.failed(1, "MCP_2002");
+    home.call("export_pending_outbound_orders", &json!({"customer": "99"}))
+        .await
+        .failed(1, "MCP_2002");
 
     let home = home.with("OPSGATE_FREIGHT__TOKEN", SERVICE_AGENT.token);
     home.call(TRACK, &lookup("NB26010001")).await.succeeded();
-    assert_holds(&home.call(TRACK, &lookup("SZ26010001")).await.failed(1, "MCP_2002").out, r#""code":"MCP_2002""#);
-    home.call("query_order", &json!({"keyword": "N"})).await.failed(1, "MCP_2001");
-    home.call("query_outbound_list", &json!({"stage": "1"})).await.failed(1, "MCP_1002");
-    home.with("OPSGATE_FREIGHT__TOKEN", "stale").run(&["tools"]).await.failed(1, "MCP_1001");
+    assert_holds(
+        &home.call(TRACK, &lookup("SZ26010001")).await.failed(1, "MCP_2002").out,
+        r#""code":"MCP_2002""#,
+    );
+    home.call("query_order", &json!({"keyword": "N"}))
+        .await
+        .failed(1, "MCP_2001");
+    home.call("query_outbound_list", &json!({"stage": "1"}))
+        .await
+        .failed(1, "MCP_1002");
+    home.with("OPSGATE_FREIGHT__TOKEN", "stale")
+        .run(&["tools"])
+        .await
+        .failed(1, "MCP_1001");
 }
 
 #[tokio::test]
@@ -42,8 +64,17 @@ async fn a_bad_enabled_list_leads_to_no_tool_call_and_a_disabled_tool_is_refused
         (Say::freight(json!({"tools": {"query_order": TRACK}})), "MCP_9001"),
         (Say::json(json!({"code": 0, "data": {"tools": [TRACK]}})), "MCP_9001"),
         (Say::json(json!({"data": {"tools": [TRACK]}})), "MCP_9001"),
-        (Say::json(json!({"code": "MCP_1001", "data": {"tools": [TRACK]}})), "MCP_1001"),
-        (Say::text(500, &json!({"code": "MCP_0000", "data": {"tools": [TRACK]}}).to_string()), "MCP_9001"),
+        (
+            Say::json(json!({"code": "MCP_1001", "data": {"tools": [TRACK]}})),
+            "MCP_1001",
+        ),
+        (
+            Say::text(
+                500,
+                &json!({"code": "MCP_0000", "data": {"tools": [TRACK]}}).to_string(),
+            ),
+            "MCP_9001",
+        ),
         (Say::text(200, ""), "MCP_9001"),
         (Say::text(200, "<html>登录</html>"), "MCP_9001"),
         (Say::text(401, ""), "MCP_1001"),
@@ -72,7 +103,10 @@ async fn phps_ordinary_output_reads_correctly_and_anything_else_fails_closed() {
     let table = gateway.call(TRACK, &track()).await;
     assert_eq!(
         (&table.content()["rows"], &table.content()["pagination"]),
-        (&json!([["甲"], [-12], [false]]), &json!({"page": 2, "limit": 3, "total": 7, "has_more": true}))
+        (
+            &json!([["甲"], [-12], [false]]),
+            &json!({"page": 2, "limit": 3, "total": 7, "has_more": true})
+        )
     );
     for empty in [
         r#""data":[],"meta":[]"#,
@@ -81,12 +115,18 @@ async fn phps_ordinary_output_reads_correctly_and_anything_else_fails_closed() {
     ] {
         backend.say(envelope(empty));
         assert_eq!(
-            gateway.call("query_outbound_detail", &json!({"outbound_number": "P"})).await.content()["details"]["rows"],
+            gateway
+                .call("query_outbound_detail", &json!({"outbound_number": "P"}))
+                .await
+                .content()["details"]["rows"],
             json!([])
         );
     }
     backend.say(Say::freight(json!({"records": vec![json!({"order_no": 1}); 130_000]})));
-    gateway.call(TRACK, &track()).await.assert_failed("MCP_2003", "数据量过大");
+    gateway
+        .call(TRACK, &track())
+        .await
+        .assert_failed("MCP_2003", "数据量过大");
     let deep = format!(r#""data":[],"x":{}{}"#, "[".repeat(99_999), "]".repeat(99_999));
     for (tool, rest) in [
         (TRACK, r#""data":null"#),
@@ -147,9 +187,20 @@ async fn a_back_end_with_stock_paginate_output_is_served_by_settings_alone() {
         (&table.content()["headers"], &table.content()["rows"]),
         (&json!(["时间", "内容"]), &json!([["08:00", "已签收"]]))
     );
-    assert_eq!(table.content()["pagination"], json!({"page": 1, "limit": 20, "total": 21, "has_more": true}));
-    gateway.call("query_order", &json!({"keyword": "x"})).await.assert_failed("MCP_2002", "货运系统提示：无此单");
-    assert!(backend.asked("").iter().all(|asked| asked.header("authorization").is_empty()));
+    assert_eq!(
+        table.content()["pagination"],
+        json!({"page": 1, "limit": 20, "total": 21, "has_more": true})
+    );
+    gateway
+        .call("query_order", &json!({"keyword": "x"}))
+        .await
+        .assert_failed("MCP_2002", "货运系统提示：无此单");
+    assert!(
+        backend
+            .asked("")
+            .iter()
+            .all(|asked| asked.header("authorization").is_empty())
+    );
     gateway.finish().await;
 }
 
@@ -160,18 +211,38 @@ async fn a_column_of_500_numbers_from_excel_gives_the_same_request_as_a_clean_li
     let clean: Vec<_> = (0..500).map(|index| format!("SZ-{index:05}/a")).collect();
     let messy = |number: &String| format!(" {}\u{a0}\u{200b}\t\r\n\r\n", number.replacen("SZ", "ＳＺ", 1));
     let pasted = format!("\u{feff}{}{}", clean.iter().map(messy).collect::<String>(), clean[0]);
-    for numbers in [json!(clean), json!(pasted), json!([pasted]), json!(json!(clean).to_string())] {
-        home.call("query_order_exact", &json!({"numbers": numbers, "number_type": "order_no"})).await.succeeded();
+    for numbers in [
+        json!(clean),
+        json!(pasted),
+        json!([pasted]),
+        json!(json!(clean).to_string()),
+    ] {
+        home.call(
+            "query_order_exact",
+            &json!({"numbers": numbers, "number_type": "order_no"}),
+        )
+        .await
+        .succeeded();
     }
-    let bodies: Vec<_> = backend.asked("query_order_exact").into_iter().map(|asked| asked.body).collect();
-    assert_eq!(bodies, vec![json!({"numbers": clean, "number_type": "order_no", "page": 1, "limit": 20}); 4]);
+    let bodies: Vec<_> = backend
+        .asked("query_order_exact")
+        .into_iter()
+        .map(|asked| asked.body)
+        .collect();
+    assert_eq!(
+        bodies,
+        vec![json!({"numbers": clean, "number_type": "order_no", "page": 1, "limit": 20}); 4]
+    );
 }
 
 #[tokio::test]
 async fn the_token_is_removed_even_from_the_raw_envelope() {
     let dump = json!({"code": 0, "msg": "\u{9b}31m", "data": {"request": {"authorization": format!("Bearer {}", OPERATOR.token)}}});
     let backend = Stub::saying(Say::json(dump)).await;
-    let output = Home::new(&freight_at(&backend.url)).call(TRACK, &track()).await.failed(1, "MCP_9001");
+    let output = Home::new(&freight_at(&backend.url))
+        .call(TRACK, &track())
+        .await
+        .failed(1, "MCP_9001");
     assert_eq!(
         output.out.trim_end(),
         r#"{"code":0,"data":{"request":{"authorization":"Bearer [redacted]"}},"msg":"\u009b31m"}"#

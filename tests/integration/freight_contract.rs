@@ -40,11 +40,16 @@ async fn the_gateways_requests_and_the_demos_replies_follow_the_openapi_file() {
         schema["components"] = api["components"].clone();
         jsonschema::draft202012::new(&schema).unwrap()
     };
-    let (exchanges, tools) = (exchanges().await, Home::new("").run(&["--demo", "tools", "--json"]).await.json());
+    let (exchanges, tools) = (
+        exchanges().await,
+        Home::new("").run(&["--demo", "tools", "--json"]).await.json(),
+    );
     assert_eq!(exchanges.len(), 2 * (freight_examples().count() + 1));
     for (route, operation) in api["paths"].as_object().unwrap() {
-        let (request, reply) =
-            (validator(&operation["post"]["requestBody"]), validator(&operation["post"]["responses"]["200"]));
+        let (request, reply) = (
+            validator(&operation["post"]["requestBody"]),
+            validator(&operation["post"]["responses"]["200"]),
+        );
         let own: Vec<_> = exchanges.iter().filter(|(asked, _)| asked.target == *route).collect();
         assert!(
             !own.is_empty()
@@ -54,7 +59,9 @@ async fn the_gateways_requests_and_the_demos_replies_follow_the_openapi_file() {
         );
         for (asked, answer) in own {
             request.validate(&asked.body).unwrap();
-            reply.validate(answer).unwrap_or_else(|error| panic!("{route}: {error}"));
+            reply
+                .validate(answer)
+                .unwrap_or_else(|error| panic!("{route}: {error}"));
             assert_eq!(
                 [asked.header("accept"), asked.header("x-requested-with")],
                 ["application/json", "XMLHttpRequest"]
@@ -75,15 +82,23 @@ async fn the_gateways_requests_and_the_demos_replies_follow_the_openapi_file() {
 /// Puts the marker at a random place where the gateway has no licence to show it.
 fn plant_marker(node: &mut Value, random: &mut fastrand::Rng) {
     let text = format!("{MARKER} 成本 {}", random.u32(..));
-    let nested = [json!([text]), json!({"note": text}), json!({&text: 1}), json!([[{"order_no": text}]])];
+    let nested = [
+        json!([text]),
+        json!({"note": text}),
+        json!({&text: 1}),
+        json!([[{"order_no": text}]]),
+    ];
     let children: Vec<&mut Value> = match node {
         Value::Array(items) => items.iter_mut().collect(),
         Value::Object(fields) => {
             if random.u8(..4) == 0 {
-                let (key, value) =
-                    [("cost", json!(text)), ("msg", json!(text)), (&text, json!(1)), ("extra", nested[1].clone())]
-                        [random.usize(..4)]
-                    .clone();
+                let (key, value) = [
+                    ("cost", json!(text)),
+                    ("msg", json!(text)),
+                    (&text, json!(1)),
+                    ("extra", nested[1].clone()),
+                ][random.usize(..4)]
+                .clone();
                 fields.insert(key.to_owned(), value);
                 return;
             }
@@ -100,15 +115,24 @@ fn plant_marker(node: &mut Value, random: &mut fastrand::Rng) {
 
 #[tokio::test]
 async fn a_marker_outside_the_allow_list_reaches_neither_a_client_nor_a_log() {
-    let (exchanges, backend, mut random) =
-        (exchanges().await, Stub::saying(Say::HangUp).await, fastrand::Rng::with_seed(3));
+    let (exchanges, backend, mut random) = (
+        exchanges().await,
+        Stub::saying(Say::HangUp).await,
+        fastrand::Rng::with_seed(3),
+    );
     let mut outcomes = [0, 0];
     for ignored in ["[]", "['*']"] {
-        let home =
-            Home::new(&format!("{}\nignored_fields = {ignored}\n[log]\nlevel = 'trace'", freight_at(&backend.url)));
+        let home = Home::new(&format!(
+            "{}\nignored_fields = {ignored}\n[log]\nlevel = 'trace'",
+            freight_at(&backend.url)
+        ));
         let mut gateway = home.stdio(OLD).await;
         for (tool, arguments) in freight_examples().skip(1) {
-            let clean = &exchanges.iter().find(|(asked, _)| asked.target.ends_with(tool)).unwrap().1;
+            let clean = &exchanges
+                .iter()
+                .find(|(asked, _)| asked.target.ends_with(tool))
+                .unwrap()
+                .1;
             for _ in 0..50 {
                 let mut reply = clean.clone();
                 plant_marker(if random.bool() { &mut reply["data"] } else { &mut reply }, &mut random);
@@ -125,5 +149,8 @@ async fn a_marker_outside_the_allow_list_reaches_neither_a_client_nor_a_log() {
         }
         assert_lacks(&gateway.finish().await, &[MARKER]);
     }
-    assert!(outcomes.iter().all(|count| *count > 100), "both shown and refused replies must occur: {outcomes:?}");
+    assert!(
+        outcomes.iter().all(|count| *count > 100),
+        "both shown and refused replies must occur: {outcomes:?}"
+    );
 }

@@ -40,7 +40,10 @@ pub(crate) struct Output {
 
 impl Home {
     pub(crate) fn new(settings: &str) -> Self {
-        let home = Self { folder: tempfile::tempdir().unwrap(), variables: Vec::new() };
+        let home = Self {
+            folder: tempfile::tempdir().unwrap(),
+            variables: Vec::new(),
+        };
         home.configure(settings);
         home
     }
@@ -74,7 +77,10 @@ impl Home {
 
     pub(crate) fn command(&self, arguments: &[&str]) -> Command {
         let mut command = bare_command(BINARY, self.folder.path());
-        command.args(arguments).env("OPSGATE_CONFIG", self.path("config.toml")).envs(self.variables.clone());
+        command
+            .args(arguments)
+            .env("OPSGATE_CONFIG", self.path("config.toml"))
+            .envs(self.variables.clone());
         command
     }
 
@@ -104,9 +110,17 @@ impl Home {
 
     /// Issues a session, with a freight token unless that is empty.
     pub(crate) async fn session(&self, subject: &str, options: &[&str], freight_token: &str) -> String {
-        let token_option: &[&str] = if freight_token.is_empty() { &[] } else { &["--freight-token-stdin"] };
+        let token_option: &[&str] = if freight_token.is_empty() {
+            &[]
+        } else {
+            &["--freight-token-stdin"]
+        };
         let issue = [&["session", "issue", "--subject", subject], options, token_option].concat();
-        run(self.command(&issue), freight_token).await.succeeded().trim_end().to_owned()
+        run(self.command(&issue), freight_token)
+            .await
+            .succeeded()
+            .trim_end()
+            .to_owned()
     }
 
     pub(crate) fn audit(&self) -> Vec<Value> {
@@ -115,7 +129,10 @@ impl Home {
     }
 
     pub(crate) fn audit_events(&self) -> Vec<String> {
-        self.audit().iter().map(|line| line["event"].as_str().unwrap().to_owned()).collect()
+        self.audit()
+            .iter()
+            .map(|line| line["event"].as_str().unwrap().to_owned())
+            .collect()
     }
 }
 
@@ -123,7 +140,9 @@ impl Home {
 pub(crate) fn bare_command(program: impl AsRef<Path>, home: &Path) -> Command {
     let mut command = Command::new(program.as_ref());
     let kept = std::env::vars_os().filter(|(name, _)| {
-        ["PATH", "SYSTEMROOT", "TEMP", "LLVM_PROFILE_FILE"].iter().any(|kept| name.eq_ignore_ascii_case(kept))
+        ["PATH", "SYSTEMROOT", "TEMP", "LLVM_PROFILE_FILE"]
+            .iter()
+            .any(|kept| name.eq_ignore_ascii_case(kept))
     });
     command
         .env_clear()
@@ -137,14 +156,25 @@ pub(crate) fn bare_command(program: impl AsRef<Path>, home: &Path) -> Command {
 
 pub(crate) async fn run(command: Command, input: &str) -> Output {
     let mut command = tokio::process::Command::from(command);
-    let mut child =
-        command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped()).kill_on_drop(true).spawn().unwrap();
+    let mut child = command
+        .stdin(Stdio::piped())
+        .stdout(Stdio::piped())
+        .stderr(Stdio::piped())
+        .kill_on_drop(true)
+        .spawn()
+        .unwrap();
     // A command that fails early does not read its input.
     child.stdin.take().unwrap().write_all(input.as_bytes()).await.ok();
-    let output =
-        tokio::time::timeout(Duration::from_secs(180), child.wait_with_output()).await.expect("it hangs").unwrap();
+    let output = tokio::time::timeout(Duration::from_secs(180), child.wait_with_output())
+        .await
+        .expect("it hangs")
+        .unwrap();
     let text = |bytes| String::from_utf8(bytes).unwrap();
-    Output { status: output.status.code().unwrap_or(-1), out: text(output.stdout), err: text(output.stderr) }
+    Output {
+        status: output.status.code().unwrap_or(-1),
+        out: text(output.stdout),
+        err: text(output.stderr),
+    }
 }
 
 impl Output {

@@ -13,8 +13,10 @@ async fn stdio_and_http_give_the_same_list_and_results() {
         freight_at(&demo.freight.base_url),
         policy_for(&demo.plant.base_url("demo"), "client")
     ));
-    let (server, session) =
-        (home.serve().await, home.session("E1", &["--project", "*", "--write"], OPERATOR.token).await);
+    let (server, session) = (
+        home.serve().await,
+        home.session("E1", &["--project", "*", "--write"], OPERATOR.token).await,
+    );
     let comparable = |mut response: Value| {
         let id = response["result"]["_meta"]["request_id"].take();
         without_links(&response.to_string().replace(id.as_str().unwrap(), ""))
@@ -22,14 +24,27 @@ async fn stdio_and_http_give_the_same_list_and_results() {
     for revision in [OLD, NEW] {
         let mut stdio = home.stdio(revision).await;
         let list = server.request(&session, revision, "tools/list", json!({})).await;
-        assert_eq!((list.tool_names().len(), &list), (examples().len(), &stdio.list().await));
+        assert_eq!(
+            (list.tool_names().len(), &list),
+            (examples().len(), &stdio.list().await)
+        );
         let failing = [
-            ("query_track", json!({"number": "\"structuredContent\":{}", "number_type": "order_no"})),
+            (
+                "query_track",
+                json!({"number": "\"structuredContent\":{}", "number_type": "order_no"}),
+            ),
             ("get_ai_online_v2", json!({})),
         ];
         for (tool, arguments) in examples().into_iter().chain(failing) {
-            let over_http = server.request(&session, revision, "tools/call", call_of(tool, &arguments)).await;
-            assert!(over_http["result"]["_meta"]["request_id"].as_str().unwrap().starts_with("rq_http_"));
+            let over_http = server
+                .request(&session, revision, "tools/call", call_of(tool, &arguments))
+                .await;
+            assert!(
+                over_http["result"]["_meta"]["request_id"]
+                    .as_str()
+                    .unwrap()
+                    .starts_with("rq_http_")
+            );
             assert_eq!(comparable(over_http), comparable(stdio.call(tool, &arguments).await));
         }
         stdio.finish().await;
@@ -41,7 +56,12 @@ async fn text_that_looks_like_the_place_of_the_structured_content_stays_text() {
     let reply = json!({"errcode": 0, "structuredContent": {}, "note": "\"structuredContent\":{}"});
     let home = Home::with_plant(&Stub::saying(Say::json(reply.clone())).await.url, "").await;
     let (server, session) = (home.serve().await, home.session("E1", &["--project", "demo"], "").await);
-    let mut message = request(OLD, 0, "tools/call", call_of("search_ai_systems", &json!({"project_key": "demo"})));
+    let mut message = request(
+        OLD,
+        0,
+        "tools/call",
+        call_of("search_ai_systems", &json!({"project_key": "demo"})),
+    );
     message["id"] = reply["note"].clone();
     let response: Value = server
         .client
@@ -64,16 +84,28 @@ async fn text_that_looks_like_the_place_of_the_structured_content_stays_text() {
 async fn only_a_live_session_gets_in_and_it_inherits_nothing() {
     let (home, _demo) = Home::with_demo("").await;
     let server = home.serve().await;
-    let (empty, brief) = (home.session("E1", &[], "").await, home.session("E2", &["--ttl", "1ms"], "").await);
+    let (empty, brief) = (
+        home.session("E1", &[], "").await,
+        home.session("E2", &["--ttl", "1ms"], "").await,
+    );
     assert_eq!(server.list(&empty).await.tool_names(), [""; 0]);
     let claim =
         json!({"name": "project_list", "arguments": {}, "_meta": {"projects": "*", "mcp_token": OPERATOR.token}});
-    assert_eq!(server.request(&empty, OLD, "tools/call", claim).await["error"]["code"], -32602);
-    assert_eq!(server.call(&empty, "list_order_filter_options", &json!({})).await["error"]["code"], -32602);
+    assert_eq!(
+        server.request(&empty, OLD, "tools/call", claim).await["error"]["code"],
+        -32602
+    );
+    assert_eq!(
+        server.call(&empty, "list_order_filter_options", &json!({})).await["error"]["code"],
+        -32602
+    );
 
     let unreadable = home.session("E3", &[], "").await;
-    sql(&sqlite_url(&home.path("data/opsgate.db")), "UPDATE sessions SET record = 'a:1:{}' WHERE record LIKE '%E3%'")
-        .await;
+    sql(
+        &sqlite_url(&home.path("data/opsgate.db")),
+        "UPDATE sessions SET record = 'a:1:{}' WHERE record LIKE '%E3%'",
+    )
+    .await;
     home.run(&["session", "revoke", "--subject", "E1"]).await.succeeded();
     for header in [
         &format!("Bearer {empty}"),
@@ -84,9 +116,18 @@ async fn only_a_live_session_gets_in_and_it_inherits_nothing() {
         "GWS_x",
         "",
     ] {
-        let response = server.client.post(server.url("/mcp")).header("authorization", header).send().await.unwrap();
+        let response = server
+            .client
+            .post(server.url("/mcp"))
+            .header("authorization", header)
+            .send()
+            .await
+            .unwrap();
         assert_eq!(
-            (response.status().as_u16(), response.headers()["www-authenticate"].to_str().unwrap()),
+            (
+                response.status().as_u16(),
+                response.headers()["www-authenticate"].to_str().unwrap()
+            ),
             (401, "Bearer")
         );
         let message = response.json::<Value>().await.unwrap()["error"]["message"].to_string();
@@ -125,22 +166,42 @@ async fn hosts_origins_methods_and_accept_headers_are_handled_as_documented() {
         ),
     ] {
         let (server, session) = (home.serve().await, home.session("E1", &[], "").await);
-        let ping =
-            |path| server.client.post(server.url(path)).bearer_auth(&session).json(&request(OLD, 1, "ping", json!({})));
-        for (header, value, status) in
-            cases.into_iter().chain([("accept", "*/*", 200), ("accept", "application/json", 200)])
+        let ping = |path| {
+            server
+                .client
+                .post(server.url(path))
+                .bearer_auth(&session)
+                .json(&request(OLD, 1, "ping", json!({})))
+        };
+        for (header, value, status) in cases
+            .into_iter()
+            .chain([("accept", "*/*", 200), ("accept", "application/json", 200)])
         {
-            assert_eq!(ping("/mcp").header(header, value).send().await.unwrap().status(), status, "{header}: {value}");
+            assert_eq!(
+                ping("/mcp").header(header, value).send().await.unwrap().status(),
+                status,
+                "{header}: {value}"
+            );
         }
-        server.process.wait_for(&format!("Host not accepted: {}", cases[1].1)).await;
+        server
+            .process
+            .wait_for(&format!("Host not accepted: {}", cases[1].1))
+            .await;
         assert_eq!(ping("/mcp/").send().await.unwrap().status(), 200);
         assert_eq!(
             join_all(["/mcp", "/healthz", "/readyz", "/metrics"].map(|path| server.get(path))).await,
             [405, 200, 200, 404]
         );
-        let batch = ping("/mcp").json(&json!([request(OLD, 1, "ping", json!({}))])).send().await.unwrap();
+        let batch = ping("/mcp")
+            .json(&json!([request(OLD, 1, "ping", json!({}))]))
+            .send()
+            .await
+            .unwrap();
         assert_eq!(batch.json::<Value>().await.unwrap()["error"]["code"], -32600);
-        assert_eq!(server.request(&session, OLD, "no/such", json!({})).await["error"]["code"], -32601);
+        assert_eq!(
+            server.request(&session, OLD, "no/such", json!({})).await["error"]["code"],
+            -32601
+        );
     }
 }
 
@@ -160,10 +221,21 @@ async fn a_request_that_is_too_large_or_too_slow_is_refused() {
     };
     let ping = request(OLD, 1, "ping", json!({})).to_string();
     let statuses = join_all([
-        send(format!("Content-Length: {}\r\n\r\n{ping}{}", 1 << 20, " ".repeat((1 << 20) - ping.len()))),
+        send(format!(
+            "Content-Length: {}\r\n\r\n{ping}{}",
+            1 << 20,
+            " ".repeat((1 << 20) - ping.len())
+        )),
         send(format!("Content-Length: {}\r\n\r\n", (1 << 20) + 1)),
-        send(format!("Transfer-Encoding: chunked\r\n\r\n100001\r\n{}", " ".repeat((1 << 20) + 1))),
-        send(format!("Content-Length: 400000\r\n\r\n{}{}", "[".repeat(200_000), "]".repeat(200_000))),
+        send(format!(
+            "Transfer-Encoding: chunked\r\n\r\n100001\r\n{}",
+            " ".repeat((1 << 20) + 1)
+        )),
+        send(format!(
+            "Content-Length: 400000\r\n\r\n{}{}",
+            "[".repeat(200_000),
+            "]".repeat(200_000)
+        )),
         send("Content-Length: 9\r\n\r\n{".to_owned()),
         send(String::new()),
     ]);
@@ -173,9 +245,15 @@ async fn a_request_that_is_too_large_or_too_slow_is_refused() {
 #[tokio::test]
 async fn no_log_holds_a_secret_and_the_metrics_count_a_known_run() {
     let backend = Stub::saying(Say::freight(json!({"records": [{"order_no": "planted-row"}]}))).await;
-    let home = Home::new(&format!("{}\n[log]\nlevel = 'trace'\n[rate_limit]\ncalls = 2", freight_at(&backend.url)));
+    let home = Home::new(&format!(
+        "{}\n[log]\nlevel = 'trace'\n[rate_limit]\ncalls = 2",
+        freight_at(&backend.url)
+    ));
     let (server, session) = (home.serve().await, home.session("E1", &[], "planted-token").await);
-    let track = call_of("query_track", &json!({"number": "planted-argument", "number_type": "order_no"}));
+    let track = call_of(
+        "query_track",
+        &json!({"number": "planted-argument", "number_type": "order_no"}),
+    );
     for (session, params) in [
         (&*session, &track),
         (&session, &track),
@@ -213,7 +291,10 @@ async fn no_log_holds_a_secret_and_the_metrics_count_a_known_run() {
         r#"opsgate_in_flight{connector="freight"} 0"#,
         r#"opsgate_refused_requests_total{reason="session"} 1"#,
     ] {
-        assert!(metrics.lines().any(|line| line == sample), "{sample} is not in:\n{metrics}");
+        assert!(
+            metrics.lines().any(|line| line == sample),
+            "{sample} is not in:\n{metrics}"
+        );
     }
     assert!(
         backend
@@ -228,7 +309,11 @@ async fn the_demo_server_prints_a_ready_session_and_ignores_other_settings() {
     let server = Server::start(Home::new("[redis]\nurl = 'nonsense'").command(&["--demo", "serve"])).await;
     let log = server.process.log();
     assert_eq!(
-        server.list(log.lines().find(|line| line.starts_with("GWS_")).unwrap()).await.tool_names().len(),
+        server
+            .list(log.lines().find(|line| line.starts_with("GWS_")).unwrap())
+            .await
+            .tool_names()
+            .len(),
         examples().len()
     );
 }
@@ -251,6 +336,8 @@ async fn sigterm_lets_a_call_finish_and_a_disconnect_stops_a_read() {
         platform.wait_for("search", 2).await;
         server.process.signal("TERM");
     };
-    tokio::join!(server.call(&session, "search_ai_systems", &search), stop).0.content();
+    tokio::join!(server.call(&session, "search_ai_systems", &search), stop)
+        .0
+        .content();
     assert_eq!(server.process.exit_status().await, Some(0));
 }

@@ -26,26 +26,53 @@ async fn two_instances(redis: &RedisServer, settings: &str) -> (Home, [Server; 2
 #[tokio::test]
 #[ignore = "needs redis-server"]
 async fn of_200_concurrent_calls_over_two_instances_exactly_the_quota_reaches_the_back_end() {
-    let (redis, backend) = (RedisServer::start(&[]).await, Stub::saying(Say::freight(json!([]))).await);
+    let (redis, backend) = (
+        RedisServer::start(&[]).await,
+        Stub::saying(Say::freight(json!([]))).await,
+    );
     let (home, servers) = two_instances(
         &redis,
-        &format!("{}\n[rate_limit]\ntools.query_track = {{ calls = 20 }}", freight_at(&backend.url)),
+        &format!(
+            "{}\n[rate_limit]\ntools.query_track = {{ calls = 20 }}",
+            freight_at(&backend.url)
+        ),
     )
     .await;
-    let (session, other, arguments) =
-        (home.session("E1", &[], "t1").await, home.session("E1", &[], "t1").await, track());
+    let (session, other, arguments) = (
+        home.session("E1", &[], "t1").await,
+        home.session("E1", &[], "t1").await,
+        track(),
+    );
     let replies = join_all((0..200).map(|index| servers[index % 2].call(&session, TRACK, &arguments))).await;
-    let refused: Vec<_> = replies.iter().filter(|reply| reply["result"]["isError"] == true).collect();
-    assert_eq!((refused.len(), backend.asked(TRACK).len(), backend.asked("enabled").len()), (180, 20, 20));
+    let refused: Vec<_> = replies
+        .iter()
+        .filter(|reply| reply["result"]["isError"] == true)
+        .collect();
+    assert_eq!(
+        (
+            refused.len(),
+            backend.asked(TRACK).len(),
+            backend.asked("enabled").len()
+        ),
+        (180, 20, 20)
+    );
     for reply in refused {
         reply.assert_failed("MCP_3001", "调用过于频繁");
         assert!((1..=60).contains(&reply["result"]["_meta"]["retry_after_seconds"].as_u64().unwrap()));
     }
     servers[0].call(&other, TRACK, &arguments).await.content();
-    servers[0].call(&session, "list_order_filter_options", &json!({})).await.content();
-    assert_eq!(servers[1].list(&session).await.tool_names().len(), freight_examples().count());
+    servers[0]
+        .call(&session, "list_order_filter_options", &json!({}))
+        .await
+        .content();
     assert_eq!(
-        servers[1].request(&session, OLD, "initialize", hello(OLD, json!({}))).await["result"]["serverInfo"]["name"],
+        servers[1].list(&session).await.tool_names().len(),
+        freight_examples().count()
+    );
+    assert_eq!(
+        servers[1]
+            .request(&session, OLD, "initialize", hello(OLD, json!({})))
+            .await["result"]["serverInfo"]["name"],
         "opsgate"
     );
 }
@@ -53,7 +80,10 @@ async fn of_200_concurrent_calls_over_two_instances_exactly_the_quota_reaches_th
 #[tokio::test]
 #[ignore = "needs redis-server"]
 async fn a_freight_call_makes_two_redis_round_trips_and_two_requests() {
-    let (redis, backend) = (RedisServer::start(&[]).await, Stub::saying(Say::freight(json!([]))).await);
+    let (redis, backend) = (
+        RedisServer::start(&[]).await,
+        Stub::saying(Say::freight(json!([]))).await,
+    );
     let (home, [server, _]) = two_instances(&redis, &freight_at(&backend.url)).await;
     let session = home.session("E1", &[], "t1").await;
     server.call(&session, TRACK, &track()).await.content();
@@ -66,8 +96,11 @@ async fn a_freight_call_makes_two_redis_round_trips_and_two_requests() {
     server.call(&session, TRACK, &track()).await.content();
     monitor.wait_for("PEXPIRE").await;
     let log = monitor.log();
-    let commands: Vec<_> =
-        log.lines().filter(|line| line.contains("127.0.0.1")).filter_map(|line| line.split('"').nth(1)).collect();
+    let commands: Vec<_> = log
+        .lines()
+        .filter(|line| line.contains("127.0.0.1"))
+        .filter_map(|line| line.split('"').nth(1))
+        .collect();
     assert_eq!((commands, backend.asked("").len()), (vec!["MGET", "EVALSHA"], 4));
     assert_lacks(&log, &[&session]);
 }
@@ -86,7 +119,10 @@ async fn hundreds_of_concurrent_callers_get_only_their_own_token_tools_and_rows(
     let (home, servers) = two_instances(&redis, &freight_at(&backend.url)).await;
     let key = |caller: usize| format!("opsgate:session:{}", Digest::of(format!("GWS_{caller}")).as_str());
     let records = (0..300).flat_map(|caller| {
-        [key(caller), json!({"subject": caller, "mcp_token": format!("token-{caller}")}).to_string()]
+        [
+            key(caller),
+            json!({"subject": caller, "mcp_token": format!("token-{caller}")}).to_string(),
+        ]
     });
     redis
         .cli(
@@ -101,10 +137,15 @@ async fn hundreds_of_concurrent_callers_get_only_their_own_token_tools_and_rows(
         let session = format!("GWS_{caller}");
         for round in 0..3 {
             let (server, number) = (&servers[(caller + round) % 2], format!("N{caller}-{round}"));
-            let reply = server.call(&session, TRACK, &json!({"number": number, "number_type": "order_no"})).await;
+            let reply = server
+                .call(&session, TRACK, &json!({"number": number, "number_type": "order_no"}))
+                .await;
             assert_eq!(reply.content()["rows"], json!([[number, caller]]));
             let list = server.list(&session).await;
-            assert!(list.tool_names().len() == 2 && list.tool_names().contains(&own_tool(caller)), "{list}");
+            assert!(
+                list.tool_names().len() == 2 && list.tool_names().contains(&own_tool(caller)),
+                "{list}"
+            );
         }
     }))
     .await;
@@ -122,7 +163,10 @@ async fn hundreds_of_concurrent_callers_get_only_their_own_token_tools_and_rows(
 #[tokio::test]
 #[ignore = "needs redis-server"]
 async fn without_redis_nothing_gets_through_and_service_resumes_by_itself() {
-    let (mut redis, backend) = (RedisServer::start(&[]).await, Stub::saying(Say::freight(json!([]))).await);
+    let (mut redis, backend) = (
+        RedisServer::start(&[]).await,
+        Stub::saying(Say::freight(json!([]))).await,
+    );
     let (home, [server, _]) = two_instances(&redis, &freight_at(&backend.url)).await;
     let session = home.session("E1", &[], "t1").await;
     let assert_closed = async || {
@@ -132,7 +176,12 @@ async fn without_redis_nothing_gets_through_and_service_resumes_by_itself() {
                 .timeout(std::time::Duration::from_secs(4))
                 .send()
         };
-        assert!(join_all((0..30).map(|_| post())).await.into_iter().all(|response| response.unwrap().status() == 503));
+        assert!(
+            join_all((0..30).map(|_| post()))
+                .await
+                .into_iter()
+                .all(|response| response.unwrap().status() == 503)
+        );
         assert_eq!([server.get("/readyz").await, server.get("/healthz").await], [503, 200]);
     };
     server.call(&session, TRACK, &track()).await.content();
@@ -147,7 +196,10 @@ async fn without_redis_nothing_gets_through_and_service_resumes_by_itself() {
         server.call(&session, TRACK, &track()).await.content();
     }
     redis.cli(&["ACL", "SETUSER", "default", "-@scripting"]).await;
-    server.call(&session, TRACK, &track()).await.assert_failed("MCP_5001", "稍后再试");
+    server
+        .call(&session, TRACK, &track())
+        .await
+        .assert_failed("MCP_5001", "稍后再试");
     assert_eq!(backend.asked("").len(), 2 * 4);
     assert_lacks(&server.process.log(), &[REDIS_PASSWORD]);
 }
@@ -171,13 +223,19 @@ async fn redis_over_tls_works_with_a_trusted_certificate_only() {
     let home = Home::new(&format!("[redis]\nurl = 'rediss://:{REDIS_PASSWORD}@localhost:{port}'"));
     home.run(&["session", "list"]).await.failed(1, "certificate");
     let home = home.with("SSL_CERT_FILE", file);
-    assert_eq!(home.serve().await.status_for(&home.session("E1", &[], "").await).await, 200);
+    assert_eq!(
+        home.serve().await.status_for(&home.session("E1", &[], "").await).await,
+        200
+    );
 }
 
 #[tokio::test]
 #[ignore = "needs redis-server, php-cli and php-redis"]
 async fn the_documented_php_issues_and_revokes_a_session() {
-    let (redis, backend) = (RedisServer::start(&[]).await, Stub::saying(Say::freight(json!([]))).await);
+    let (redis, backend) = (
+        RedisServer::start(&[]).await,
+        Stub::saying(Say::freight(json!([]))).await,
+    );
     let (home, [server, _]) = two_instances(&redis, &freight_at(&backend.url)).await;
     let page = std::fs::read_to_string(repository_file("docs/deployment.md")).unwrap();
     let functions = page.split("```php\n").nth(1).unwrap().split("```").next().unwrap();
@@ -186,12 +244,17 @@ async fn the_documented_php_issues_and_revokes_a_session() {
             "$redis = new Redis(); $redis->connect('127.0.0.1', {}); $redis->auth('{REDIS_PASSWORD}');",
             redis.port
         );
-        run(Command::new("php"), &format!("<?php {functions} {connect} {statement}")).await.succeeded()
+        run(Command::new("php"), &format!("<?php {functions} {connect} {statement}"))
+            .await
+            .succeeded()
     };
     let session = php("echo issueMcpSession($redis, '员工1024', 'a/b+c=');").await;
     server.call(&session, TRACK, &track()).await.content();
     assert_eq!(backend.asked(TRACK)[0].header("authorization"), "Bearer a/b+c=");
-    assert_eq!(home.run(&["session", "list", "--json"]).await.json()[0]["subject"], "员工1024");
+    assert_eq!(
+        home.run(&["session", "list", "--json"]).await.json()[0]["subject"],
+        "员工1024"
+    );
     php(&format!("revokeMcpSession($redis, hash('sha256', '{session}'));")).await;
     assert_eq!(server.status_for(&session).await, 401);
 }
@@ -211,15 +274,28 @@ async fn a_ticket_from_one_instance_works_once_on_another_and_a_repeat_is_refuse
     assert!((60..=120).contains(&redis.cli(&["TTL", ticket.trim()]).await.trim().parse::<u32>().unwrap()));
     redis.cli(&["PEXPIRE", ticket.trim(), "0"]).await;
     let late = answering(&call, &asked, yes());
-    second.request(&session, NEW, "tools/call", late).await.assert_failed("WRITE_REFUSED", "has expired");
+    second
+        .request(&session, NEW, "tools/call", late)
+        .await
+        .assert_failed("WRITE_REFUSED", "has expired");
 
-    let answered = answering(&call, &first.request(&session, NEW, "tools/call", call.clone()).await, yes());
+    let answered = answering(
+        &call,
+        &first.request(&session, NEW, "tools/call", call.clone()).await,
+        yes(),
+    );
     second
         .request(&session, NEW, "tools/call", answered.clone())
         .await
         .assert_failed("WRITE_UNKNOWN", "outcome unknown");
-    first.request(&session, NEW, "tools/call", answered).await.assert_failed("WRITE_REFUSED", "used already");
-    first.request(&session, NEW, "tools/call", call).await.assert_failed("WRITE_REFUSED", "same batch");
+    first
+        .request(&session, NEW, "tools/call", answered)
+        .await
+        .assert_failed("WRITE_REFUSED", "used already");
+    first
+        .request(&session, NEW, "tools/call", call)
+        .await
+        .assert_failed("WRITE_REFUSED", "same batch");
     assert_eq!(platform.asked(WRITE_ROUTE).len(), 1);
 }
 
@@ -228,7 +304,10 @@ async fn a_ticket_from_one_instance_works_once_on_another_and_a_repeat_is_refuse
 async fn promtool_accepts_the_metrics() {
     let (home, _demo) = Home::with_demo("").await;
     let (server, session) = (home.serve().await, home.session("E1", &["--project", "demo"], "").await);
-    server.call(&session, "search_ai_systems", &json!({"project_key": "demo"})).await.content();
+    server
+        .call(&session, "search_ai_systems", &json!({"project_key": "demo"}))
+        .await
+        .content();
     assert_eq!(server.status_for("GWS_none").await, 401);
     let (metrics, mut promtool) = (server.metrics().await, Command::new("promtool"));
     assert_eq!(metrics.matches("# TYPE opsgate_").count(), 5);

@@ -14,7 +14,9 @@ struct Client(Pipe);
 impl Client {
     async fn connect((program, script, revision): (&str, &str, &'static str), target: &Value) -> Self {
         let mut command = Command::new(program);
-        command.arg(repository_file("tests/interop").join(script)).arg(target.to_string());
+        command
+            .arg(repository_file("tests/interop").join(script))
+            .arg(target.to_string());
         command.envs(target["certificate"].as_str().map(|file| ("NODE_EXTRA_CA_CERTS", file)));
         let mut pipe = Pipe::start(command, revision);
         let greeting = pipe.receive().await;
@@ -26,7 +28,9 @@ impl Client {
     }
 
     async fn call(&mut self, tool: &str, arguments: Value, answer: Value) -> Value {
-        self.0.send(json!({"tool": tool, "arguments": arguments, "answer": answer})).await;
+        self.0
+            .send(json!({"tool": tool, "arguments": arguments, "answer": answer}))
+            .await;
         self.0.receive().await
     }
 
@@ -35,7 +39,12 @@ impl Client {
     }
 
     async fn reads_both_connectors(&mut self) {
-        let found = self.read("search_ai_systems", json!({"project_key": "demo", "keyword": "cooling tower 2"})).await;
+        let found = self
+            .read(
+                "search_ai_systems",
+                json!({"project_key": "demo", "keyword": "cooling tower 2"}),
+            )
+            .await;
         let code = found["results"][0]["code"].as_str().unwrap();
         let strategies = self
             .read(
@@ -43,26 +52,44 @@ impl Client {
                 json!({"project_key": "demo", "codes": [code], "end": "2026-01-05 23:59:59"}),
             )
             .await;
-        assert_eq!((&strategies["results"][19]["code"], &strategies["total"]), (&json!(code), &json!(24)));
-        let online = self.read("get_ai_online_v2", json!({"project_key": "demo", "codes": [code]})).await;
+        assert_eq!(
+            (&strategies["results"][19]["code"], &strategies["total"]),
+            (&json!(code), &json!(24))
+        );
+        let online = self
+            .read("get_ai_online_v2", json!({"project_key": "demo", "codes": [code]}))
+            .await;
         assert_eq!(online["details"][code]["name"], "Cooling tower 2 optimiser");
 
         let stage = &self.read("list_outbound_filter_options", json!({})).await["groups"][0]["options"][2];
         let plan = &self.read("query_outbound_list", json!({"stage": stage["value"]})).await["rows"][0];
         assert_eq!(plan[1], stage["label"]);
-        let detail = self.read("query_outbound_detail", json!({"outbound_number": plan[0]})).await;
-        let export = self
-            .read("export_out_of_province_port_data", json!({"file_type": "excel", "outbound_numbers": [plan[0]]}))
+        let detail = self
+            .read("query_outbound_detail", json!({"outbound_number": plan[0]}))
             .await;
-        let file =
-            http_client().get(export["files"][0]["url"].as_str().unwrap()).send().await.unwrap().text().await.unwrap();
+        let export = self
+            .read(
+                "export_out_of_province_port_data",
+                json!({"file_type": "excel", "outbound_numbers": [plan[0]]}),
+            )
+            .await;
+        let file = http_client()
+            .get(export["files"][0]["url"].as_str().unwrap())
+            .send()
+            .await
+            .unwrap()
+            .text()
+            .await
+            .unwrap();
         assert_holds(&file, detail["details"]["rows"][9][0].as_str().unwrap());
     }
 
     async fn declines_and_confirms(&mut self) {
         let batch = || write_of("CH1.CHWS.SP", "6.5");
         for answer in writes::anything_but_yes().into_iter().take(4) {
-            self.call("set_multi_values", batch(), answer).await.assert_failed("WRITE_REFUSED", "did not confirm");
+            self.call("set_multi_values", batch(), answer)
+                .await
+                .assert_failed("WRITE_REFUSED", "did not confirm");
         }
         let reply = self.call("set_multi_values", batch(), writes::yes()).await;
         assert_holds(reply["asked"].as_str().unwrap(), "CH1.CHWS.SP = 6.5");
@@ -74,11 +101,17 @@ impl Client {
 #[ignore = "needs the official Python and TypeScript clients"]
 async fn the_official_clients_work_over_stdio() {
     let home = Home::new("");
-    let environment: Value =
-        home.command(&[]).get_envs().map(|(name, value)| (name.to_str().unwrap(), value.unwrap().to_str())).collect();
+    let environment: Value = home
+        .command(&[])
+        .get_envs()
+        .map(|(name, value)| (name.to_str().unwrap(), value.unwrap().to_str()))
+        .collect();
     for kind in CLIENTS {
-        let mut client =
-            Client::connect(kind, &json!({"command": BINARY, "args": ["--demo", "stdio"], "env": environment})).await;
+        let mut client = Client::connect(
+            kind,
+            &json!({"command": BINARY, "args": ["--demo", "stdio"], "env": environment}),
+        )
+        .await;
         client.reads_both_connectors().await;
         client.declines_and_confirms().await;
         client.0.finish().await;
@@ -90,22 +123,31 @@ async fn the_official_clients_work_over_stdio() {
 async fn the_official_clients_work_against_two_instances_behind_nginx_with_tls() {
     let (redis, certificate, port) = (RedisServer::start(&[]).await, Certificate::new().await, free_port());
     let (home, demo) = Home::with_demo("").await;
-    let (url, policy) = (format!("https://localhost:{port}"), policy_for(&demo.plant.base_url("demo"), "gateway"));
+    let (url, policy) = (
+        format!("https://localhost:{port}"),
+        policy_for(&demo.plant.base_url("demo"), "gateway"),
+    );
     home.configure(&format!(
         "{}\n{policy}[redis]\nurl = '{}'\n[http]\npublic_url = '{url}'",
         freight_at(&demo.freight.base_url),
         redis.url()
     ));
     let mut servers = [home.serve().await, home.serve().await];
-    let _nginx = certificate.nginx(port, [&servers[0].address, &servers[1].address]).await;
-    let session = home.session("E1", &["--project", "demo", "--write"], OPERATOR.token).await;
+    let _nginx = certificate
+        .nginx(port, [&servers[0].address, &servers[1].address])
+        .await;
+    let session = home
+        .session("E1", &["--project", "demo", "--write"], OPERATOR.token)
+        .await;
     let target = json!({"url": format!("{url}/mcp"), "session": session, "certificate": certificate.file});
 
     let mut python = Client::connect(CLIENTS[0], &target).await;
     python.reads_both_connectors().await;
     python.declines_and_confirms().await;
     assert!(
-        servers.iter().all(|server| server.process.log().contains(r#""outcome":"ok""#)),
+        servers
+            .iter()
+            .all(|server| server.process.log().contains(r#""outcome":"ok""#)),
         "both instances must have served"
     );
     servers[0].process.signal("TERM");
@@ -126,8 +168,14 @@ async fn the_official_clients_work_against_two_instances_behind_nginx_with_tls()
 #[ignore = "needs the official conformance suite and Node 22"]
 async fn the_conformance_scenarios_for_a_tools_only_server_pass() {
     let (home, _demo) = Home::with_demo("").await;
-    let (server, session) = (home.serve().await, home.session("E1", &["--project", "demo"], OPERATOR.token).await);
+    let (server, session) = (
+        home.serve().await,
+        home.session("E1", &["--project", "demo"], OPERATOR.token).await,
+    );
     let mut suite = Command::new("node");
-    suite.arg(repository_file("tests/interop/conformance.mjs")).arg(server.url("/mcp")).env("SESSION", session);
+    suite
+        .arg(repository_file("tests/interop/conformance.mjs"))
+        .arg(server.url("/mcp"))
+        .env("SESSION", session);
     assert_eq!(run(suite, "").await.succeeded().matches("passed: ").count(), 9);
 }

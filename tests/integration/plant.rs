@@ -43,14 +43,22 @@ async fn requests_follow_the_platforms_interface_and_the_reply_passes_untouched(
     assert_holds(reply.content()["mcp_note"].as_str().unwrap(), "page_num=2");
     assert_eq!(home.call(SEARCH, &search()).await.succeeded().trim_end(), REPLY);
 
-    let [login, first, _] = &platform.asked("")[..] else { panic!("not one login and one request per call") };
+    let [login, first, _] = &platform.asked("")[..] else {
+        panic!("not one login and one request per call")
+    };
     assert_eq!(
         (login.target.as_str(), &login.body),
-        ("/prefix/api/ai/auth/password_login", &json!({"username": "agent", "password": PASSWORD}))
+        (
+            "/prefix/api/ai/auth/password_login",
+            &json!({"username": "agent", "password": PASSWORD})
+        )
     );
     assert_eq!(
         (first.target.as_str(), &first.body),
-        ("/prefix/api/ai/system/search", &json!({"keyword": "", "page_size": 20, "page_num": 1}))
+        (
+            "/prefix/api/ai/system/search",
+            &json!({"keyword": "", "page_size": 20, "page_num": 1})
+        )
     );
     assert_eq!(first.header("authorization"), PLANT_TOKEN);
     assert_eq!(first.header("x-request-id"), reply["result"]["_meta"]["request_id"]);
@@ -72,13 +80,32 @@ async fn each_failure_names_its_cause_without_a_secret_and_the_next_call_works()
             "/api/ai/system/search answered HTTP 500: planted-reply [redacted] [redacted]",
         ),
         (Say::text(500, &straddling), "MCP_9001", "x[redacted]\n"),
-        (Say::text(200, "<html>\u{1b}[2J"), "MCP_9001", r"not with the expected JSON: <html>\u001b[2J"),
-        (Say::text(200, "[0]"), "MCP_9001", "not with the expected JSON"),
-        (Say::text(200, r#"{"results": []}"#), "MCP_9001", "not with the expected JSON"),
-        (Say::text(200, r#"{"errcode": 0} trailing"#), "MCP_9001", "not with the expected JSON"),
-        (Say::Reply(200, b"{\"errcode\": 0, \"a\": \"\xc0\xe4\"}".to_vec()), "MCP_9001", "not with the expected JSON"),
         (
-            Say::text(200, &format!(r#"{{"errcode": 0, "a": {}{}}}"#, "[".repeat(99_999), "]".repeat(99_999))),
+            Say::text(200, "<html>\u{1b}[2J"),
+            "MCP_9001",
+            r"not with the expected JSON: <html>\u001b[2J",
+        ),
+        (Say::text(200, "[0]"), "MCP_9001", "not with the expected JSON"),
+        (
+            Say::text(200, r#"{"results": []}"#),
+            "MCP_9001",
+            "not with the expected JSON",
+        ),
+        (
+            Say::text(200, r#"{"errcode": 0} trailing"#),
+            "MCP_9001",
+            "not with the expected JSON",
+        ),
+        (
+            Say::Reply(200, b"{\"errcode\": 0, \"a\": \"\xc0\xe4\"}".to_vec()),
+            "MCP_9001",
+            "not with the expected JSON",
+        ),
+        (
+            Say::text(
+                200,
+                &format!(r#"{{"errcode": 0, "a": {}{}}}"#, "[".repeat(99_999), "]".repeat(99_999)),
+            ),
             "MCP_9001",
             "not with the expected JSON",
         ),
@@ -87,8 +114,16 @@ async fn each_failure_names_its_cause_without_a_secret_and_the_next_call_works()
             "MCP_2001",
             "errcode 7: planted-reply [redacted] [redacted]",
         ),
-        (Say::json(json!({"errcode": 7, "msg": ["a"]})), "MCP_2001", r#"errcode 7: ["a"]"#),
-        (Say::json(json!({"errcode": 401, "msg": null})), "MCP_2001", "errcode 401"),
+        (
+            Say::json(json!({"errcode": 7, "msg": ["a"]})),
+            "MCP_2001",
+            r#"errcode 7: ["a"]"#,
+        ),
+        (
+            Say::json(json!({"errcode": 401, "msg": null})),
+            "MCP_2001",
+            "errcode 401",
+        ),
         (Say::Redirect("/elsewhere"), "MCP_9001", "HTTP 307"),
         (Say::HangUp, "MCP_5001", "the connection was lost"),
         (found().after(9000), "MCP_5002", "timed out"),
@@ -96,7 +131,9 @@ async fn each_failure_names_its_cause_without_a_secret_and_the_next_call_works()
         (Say::Chunks(vec![b' '; 1 << 20], 1000), "MCP_2003", "16 MiB"),
     ] {
         platform.say(say);
-        let reply = gateway.call(SEARCH, &json!({"project_key": "demo", "keyword": "planted-argument"})).await;
+        let reply = gateway
+            .call(SEARCH, &json!({"project_key": "demo", "keyword": "planted-argument"}))
+            .await;
         reply.assert_failed(code, words);
         assert_lacks(reply.text(), &[PASSWORD, PLANT_TOKEN]);
         platform.say(found());
@@ -114,7 +151,10 @@ async fn a_login_that_fails_gives_no_token_away_and_a_refused_one_is_not_tried_a
     let home = Home::with_plant(&platform.url, "").await;
     let mut gateway = home.stdio(OLD).await;
     for (say, words) in [
-        (Say::json(json!({"errcode": 0, "data": {"token": "planted"}})), "lacks errcode 0 or a usable token"),
+        (
+            Say::json(json!({"errcode": 0, "data": {"token": "planted"}})),
+            "lacks errcode 0 or a usable token",
+        ),
         (Say::text(500, r#"{"data": {"access_token": "planted"}}"#), "HTTP 500"),
         (Say::json(json!({"access_token": "planted"})), "lacks errcode 0"),
         (Say::text(200, "<html>Welcome"), "<html>Welcome"),
@@ -125,14 +165,19 @@ async fn a_login_that_fails_gives_no_token_away_and_a_refused_one_is_not_tried_a
             ),
             "rest for 10 s",
         ),
-        (Say::json(json!({"errcode": 0, "token": "fine"})), "errcode 1: [redacted] is wrong"),
+        (
+            Say::json(json!({"errcode": 0, "token": "fine"})),
+            "errcode 1: [redacted] is wrong",
+        ),
     ] {
         platform.script(move |_| say.clone());
         let reply = gateway.call(SEARCH, &search()).await;
         assert_holds(reply.text(), words);
         assert_lacks(reply.text(), &["planted", PASSWORD]);
     }
-    home.call(SEARCH, &search()).await.failed(1, "has just refused the login");
+    home.call(SEARCH, &search())
+        .await
+        .failed(1, "has just refused the login");
     assert_eq!(platform.asked("").len(), 5);
     home.run(&["doctor"]).await;
     home.call(SEARCH, &search()).await.succeeded();
@@ -162,8 +207,14 @@ async fn a_change_in_the_row_holds_within_a_second_and_a_broken_entry_closes_onl
         .to_string(),
     )
     .await;
-    gateway.call(SEARCH, &search()).await.assert_failed("MCP_9001", "base_url must be an http");
-    gateway.call(SEARCH, &json!({"project_key": "twice"})).await.assert_failed("MCP_9001", "more than once");
+    gateway
+        .call(SEARCH, &search())
+        .await
+        .assert_failed("MCP_9001", "base_url must be an http");
+    gateway
+        .call(SEARCH, &json!({"project_key": "twice"}))
+        .await
+        .assert_failed("MCP_9001", "more than once");
     gateway.call(SEARCH, &json!({"project_key": "new"})).await.content();
     assert_eq!(platform.asked("password_login")[1].body["password"], "123");
 
@@ -177,7 +228,10 @@ async fn a_full_queue_refuses_at_once_and_a_stalled_plant_does_not_stall_freight
     let (platform, freight) = (Stub::saying(found()).await, Stub::saying(Say::freight(json!([]))).await);
     let home = Home::with_plant(
         &platform.url,
-        &format!("[plant]\nmax_in_flight = 2\ntimeout = '10m'\n{}", freight_at(&freight.url)),
+        &format!(
+            "[plant]\nmax_in_flight = 2\ntimeout = '10m'\n{}",
+            freight_at(&freight.url)
+        ),
     )
     .await;
     let mut gateway = home.stdio(OLD).await;
@@ -186,7 +240,10 @@ async fn a_full_queue_refuses_at_once_and_a_stalled_plant_does_not_stall_freight
     for id in 10..10 + 2 + 1024 + 1 {
         gateway.begin_call(id, SEARCH, &search()).await;
     }
-    gateway.receive().await.assert_failed("MCP_5001", "max_in_flight is used up and 1024 more");
+    gateway
+        .receive()
+        .await
+        .assert_failed("MCP_5001", "max_in_flight is used up and 1024 more");
     gateway.call("list_order_filter_options", &json!({})).await.content();
     assert_eq!(platform.asked("search").len(), 1 + 2);
     for id in 10..10 + 2 + 1024 + 1 {
@@ -198,11 +255,20 @@ async fn a_full_queue_refuses_at_once_and_a_stalled_plant_does_not_stall_freight
 #[tokio::test]
 async fn only_the_configured_proxy_is_used() {
     let (platform, proxy) = (Stub::saying(found()).await, Stub::saying(found()).await);
-    let home = Home::with_plant(&platform.url, "").await.with("HTTP_PROXY", &proxy.url).with("all_proxy", &proxy.url);
+    let home = Home::with_plant(&platform.url, "")
+        .await
+        .with("HTTP_PROXY", &proxy.url)
+        .with("all_proxy", &proxy.url);
     home.call(SEARCH, &search()).await.succeeded();
     assert_eq!((platform.asked("").len(), proxy.asked("").len()), (2, 0));
-    home.with("OPSGATE_UPSTREAM__PROXY", &proxy.url).call(SEARCH, &search()).await.succeeded();
-    assert_eq!(proxy.asked("")[0].target, format!("{}/api/ai/system/search", platform.url));
+    home.with("OPSGATE_UPSTREAM__PROXY", &proxy.url)
+        .call(SEARCH, &search())
+        .await
+        .succeeded();
+    assert_eq!(
+        proxy.asked("")[0].target,
+        format!("{}/api/ai/system/search", platform.url)
+    );
 }
 
 #[tokio::test]
@@ -213,9 +279,14 @@ async fn the_demo_platform_rejects_what_a_real_one_would() {
         .await
         .failed(1, "cannot sort by colour");
     assert_holds(&rejected.out, r#""errcode":400"#);
-    home.call("search_ai_rcmd_operations", &json!({"project_key": "demo", "codes": "A", "end": "today"}))
-        .await
-        .failed(1, "end must be like");
+    home.call(
+        "search_ai_rcmd_operations",
+        &json!({"project_key": "demo", "codes": "A", "end": "today"}),
+    )
+    .await
+    .failed(1, "end must be like");
     home.add_project("demo", &demo.plant.base_url("campus"), PASSWORD).await;
-    home.call(SEARCH, &search()).await.failed(1, "wrong username or password");
+    home.call(SEARCH, &search())
+        .await
+        .failed(1, "wrong username or password");
 }

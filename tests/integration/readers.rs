@@ -23,9 +23,17 @@ fn state(field: &str, value: Value) -> String {
 #[test]
 fn a_projects_row_reads_as_people_type_it() {
     for (field, values, expected) in [
-        ("enabled", json!([true, 1, 1.0, "1", "true", "TRUE", " True "]), "a http://h/p u"),
+        (
+            "enabled",
+            json!([true, 1, 1.0, "1", "true", "TRUE", " True "]),
+            "a http://h/p u",
+        ),
         ("enabled", json!([false, 0, "0", "False"]), "disabled"),
-        ("enabled", json!([null, "", "yes", 2, [true]]), "enabled must be true or false"),
+        (
+            "enabled",
+            json!([null, "", "yes", 2, [true]]),
+            "enabled must be true or false",
+        ),
         ("base_url", json!([" http://h/p/ ", "HTTP://H:80/p"]), "a http://h/p u"),
         ("project_key", json!([7, " 7\u{200b}"]), "7 http://h/p u"),
         ("password", json!([null, "", " "]), "password is missing or empty"),
@@ -42,12 +50,25 @@ fn a_projects_row_reads_as_people_type_it() {
 fn a_session_record_reads_as_php_writes_it_and_grants_nothing_by_accident() {
     let read = |record: Value| read_session(record.to_string().as_bytes());
     let full = read(json!({"subject": 1024, "mcp_token": 77, "projects": {"2": "a", "5": 9}, "write": true, "expires_at": "100", "device": {}})).unwrap();
-    assert_eq!((full.grants.subject.unwrap(), full.grants.freight_token.unwrap().expose()), ("1024".to_owned(), "77"));
     assert_eq!(
-        (full.grants.projects.keys(), full.grants.write, full.expires_at.unwrap().as_second()),
+        (
+            full.grants.subject.unwrap(),
+            full.grants.freight_token.unwrap().expose()
+        ),
+        ("1024".to_owned(), "77")
+    );
+    assert_eq!(
+        (
+            full.grants.projects.keys(),
+            full.grants.write,
+            full.expires_at.unwrap().as_second()
+        ),
         (vec!["a".to_owned(), "9".to_owned()], true, 100)
     );
-    assert_eq!(read(json!({"projects": "*"})).unwrap().grants.projects, ProjectGrant::All);
+    assert_eq!(
+        read(json!({"projects": "*"})).unwrap().grants.projects,
+        ProjectGrant::All
+    );
     for nothing in [
         json!([]),
         json!({}),
@@ -74,13 +95,22 @@ fn a_session_record_reads_as_php_writes_it_and_grants_nothing_by_accident() {
 #[test]
 fn damaged_rows_and_records_are_refused_without_being_quoted() {
     let (mut random, mut refusals) = (fastrand::Rng::with_seed(2), 0);
-    let samples =
-        [json!([entry()]).to_string(), json!({"mcp_token": "planted", "projects": ["a"], "expires_at": 5}).to_string()];
+    let samples = [
+        json!([entry()]).to_string(),
+        json!({"mcp_token": "planted", "projects": ["a"], "expires_at": 5}).to_string(),
+    ];
     for _ in 0..4000 {
         let mut bytes = samples[random.usize(..2)].clone().into_bytes();
         for _ in 0..random.usize(1..4) {
-            let (place, noise) = (random.usize(..bytes.len()), random.choice(b"[]{}\",:\\ 0e-\xff").unwrap());
-            if random.bool() { bytes[place] = *noise } else { _ = bytes.remove(place) }
+            let (place, noise) = (
+                random.usize(..bytes.len()),
+                random.choice(b"[]{}\",:\\ 0e-\xff").unwrap(),
+            );
+            if random.bool() {
+                bytes[place] = *noise
+            } else {
+                _ = bytes.remove(place)
+            }
         }
         let (row, session) = (read_projects(&String::from_utf8_lossy(&bytes)), read_session(&bytes));
         refusals += usize::from(row.is_err() && session.is_err());

@@ -6,18 +6,27 @@ use crate::harness::*;
 #[tokio::test]
 async fn every_revision_gets_the_same_server_and_catalogue() {
     let (home, _demo) = Home::with_demo("").await;
-    let expected: Vec<_> =
-        examples().into_iter().map(|(tool, _)| tool).filter(|tool| *tool != "set_multi_values").collect();
+    let expected: Vec<_> = examples()
+        .into_iter()
+        .map(|(tool, _)| tool)
+        .filter(|tool| *tool != "set_multi_values")
+        .collect();
     for revision in ["2024-11-05", "2025-03-26", "2025-06-18", OLD, NEW] {
         let mut gateway = Pipe::start(home.command(&["stdio"]), revision);
-        let (method, params) =
-            if revision == NEW { ("server/discover", json!({})) } else { ("initialize", hello(revision, json!({}))) };
+        let (method, params) = if revision == NEW {
+            ("server/discover", json!({}))
+        } else {
+            ("initialize", hello(revision, json!({})))
+        };
         let server = gateway.request(method, params).await["result"].take();
         assert_eq!(server["capabilities"], json!({"tools": {"listChanged": false}}));
         assert_holds(&server.to_string(), r#""name":"opsgate""#);
         assert_holds(server["instructions"].as_str().unwrap(), "不得根据号码的样子猜测");
         assert_eq!(gateway.list().await.tool_names(), expected);
-        assert_eq!(gateway.call("project.list", &json!({})).await.content()["projects"][0]["project_key"], "demo");
+        assert_eq!(
+            gateway.call("project.list", &json!({})).await.content()["projects"][0]["project_key"],
+            "demo"
+        );
         gateway.finish().await;
     }
 }
@@ -26,11 +35,16 @@ async fn every_revision_gets_the_same_server_and_catalogue() {
 async fn a_bad_request_gets_its_error_and_the_connection_carries_on() {
     let (home, _demo) = Home::with_demo("[log]\nlevel = 'trace'").await;
     let mut gateway = home.stdio(OLD).await;
-    assert_eq!(gateway.request("planted/method", json!({})).await["error"]["code"], -32601);
+    assert_eq!(
+        gateway.request("planted/method", json!({})).await["error"]["code"],
+        -32601
+    );
     gateway.send(json!([request(OLD, 1, "ping", json!({}))])).await;
     assert_eq!(gateway.receive().await["error"]["code"], -32600);
     gateway.send("planted, and not JSON").await;
-    gateway.send(format!("{}{}", "[".repeat(200_000), "]".repeat(200_000))).await;
+    gateway
+        .send(format!("{}{}", "[".repeat(200_000), "]".repeat(200_000)))
+        .await;
     gateway
         .send(format!(
             r#"{{"jsonrpc":"2.0","id":9,"method":"tools/call","params":{{"name":"{}"}}}}"#,
@@ -41,13 +55,21 @@ async fn a_bad_request_gets_its_error_and_the_connection_carries_on() {
     if too_large["id"] != 9 {
         too_large = gateway.receive().await;
     }
-    assert_eq!((&too_large["id"], &too_large["error"]["code"]), (&json!(9), &json!(-32600)));
+    assert_eq!(
+        (&too_large["id"], &too_large["error"]["code"]),
+        (&json!(9), &json!(-32600))
+    );
 
     assert_eq!(gateway.call("planted_tool", &json!({})).await["error"]["code"], -32602);
-    let freight = gateway.call("query_order", &json!({"keyword": "planted", "company_id": 2})).await;
+    let freight = gateway
+        .call("query_order", &json!({"keyword": "planted", "company_id": 2}))
+        .await;
     assert_eq!(freight["error"]["code"], -32602);
     assert_holds(freight["error"]["message"].as_str().unwrap(), "company_id");
-    gateway.call("search_ai_systems", &json!({"planted": 1})).await.assert_failed("BAD_ARGUMENTS", "planted");
+    gateway
+        .call("search_ai_systems", &json!({"planted": 1}))
+        .await
+        .assert_failed("BAD_ARGUMENTS", "planted");
     gateway.call("project_list", &json!({})).await.content();
     assert_lacks(&gateway.finish().await, &["planted"]);
 }
@@ -58,7 +80,9 @@ async fn a_slow_call_is_answered_after_the_end_of_input() {
     let platform = Stub::saying(Say::json(json!({"errcode": 0})).after(5500)).await;
     let home = Home::with_plant(&platform.url, "").await;
     let mut gateway = home.stdio(NEW).await;
-    gateway.begin_call(1, "search_ai_systems", &json!({"project_key": "demo"})).await;
+    gateway
+        .begin_call(1, "search_ai_systems", &json!({"project_key": "demo"}))
+        .await;
     drop(gateway.child.stdin.take());
     gateway.receive().await.content();
     gateway.finish().await;
@@ -69,10 +93,18 @@ async fn a_log_that_nobody_reads_loses_lines_but_stalls_no_call() {
     let (home, (mut log, writer)) = (Home::new(""), std::io::pipe().unwrap());
     let mut command = tokio::process::Command::from(home.command(&["stdio"]));
     let piped = std::process::Stdio::piped;
-    let mut gateway = command.stdin(piped()).stdout(piped()).stderr(writer).kill_on_drop(true).spawn().unwrap();
+    let mut gateway = command
+        .stdin(piped())
+        .stdout(piped())
+        .stderr(writer)
+        .kill_on_drop(true)
+        .spawn()
+        .unwrap();
     drop(command);
-    let (mut input, mut replies) =
-        (gateway.stdin.take().unwrap(), BufReader::new(gateway.stdout.take().unwrap()).lines());
+    let (mut input, mut replies) = (
+        gateway.stdin.take().unwrap(),
+        BufReader::new(gateway.stdout.take().unwrap()).lines(),
+    );
     for id in 0..20_000 {
         input
             .write_all(format!("{}\n", request(NEW, id, "tools/call", json!({"name": "none"}))).as_bytes())

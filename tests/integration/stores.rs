@@ -24,10 +24,17 @@ const BRIEF: Duration = Duration::from_millis(50);
 #[tokio::test]
 async fn the_local_stores_keep_their_contracts() {
     let home = Home::new("");
-    let (sessions_store, repeats_store) =
-        (SqliteSessions::new(home.path("opsgate.db")), SqliteRepeats::new(home.path("opsgate.db")));
+    let (sessions_store, repeats_store) = (
+        SqliteSessions::new(home.path("opsgate.db")),
+        SqliteRepeats::new(home.path("opsgate.db")),
+    );
     let (window_store, tickets_store) = (MemoryWindow::default(), MemoryTickets::default());
-    tokio::join!(sessions(&sessions_store), window(&window_store), tickets(&tickets_store), repeats(&repeats_store));
+    tokio::join!(
+        sessions(&sessions_store),
+        window(&window_store),
+        tickets(&tickets_store),
+        repeats(&repeats_store)
+    );
 }
 
 #[tokio::test]
@@ -37,20 +44,31 @@ async fn the_redis_stores_keep_their_contracts() {
     let redis = Redis::new(&server.url().parse().unwrap());
     server.cli(&["LPUSH", "tp[1]:GWS_list:s", "another type"]).await;
     for template in ["opsgate:session:{sha256}", "tp[1]:{id}:s"] {
-        sessions(&RedisSessions { redis: redis.clone(), key: template.parse().unwrap() }).await;
+        sessions(&RedisSessions {
+            redis: redis.clone(),
+            key: template.parse().unwrap(),
+        })
+        .await;
     }
     tokio::join!(window(&redis), tickets(&redis), repeats(&redis));
     let keys = server.cli(&["KEYS", "opsgate:*"]).await;
     assert_holds(&keys, "opsgate:quota:");
     for key in keys.lines() {
-        assert_ne!(server.cli(&["PTTL", key]).await.trim(), "-1", "{key} would stay for ever");
+        assert_ne!(
+            server.cli(&["PTTL", key]).await.trim(),
+            "-1",
+            "{key} would stay for ever"
+        );
     }
 }
 
 async fn sessions(store: &dyn SessionStore) {
     let [full, bare, ended] = [(); 3].map(|()| SessionId::generate());
     let in_seconds = |seconds: i64| {
-        Timestamp::from_second(Timestamp::now().as_second()).unwrap().checked_add(seconds.seconds()).ok()
+        Timestamp::from_second(Timestamp::now().as_second())
+            .unwrap()
+            .checked_add(seconds.seconds())
+            .ok()
     };
     let grants = Grants {
         subject: Some("员工 1".into()),
@@ -58,11 +76,23 @@ async fn sessions(store: &dyn SessionStore) {
         projects: ProjectGrant::All,
         write: true,
     };
-    let session = Session { grants, expires_at: in_seconds(600) };
+    let session = Session {
+        grants,
+        expires_at: in_seconds(600),
+    };
     store.ping().await.unwrap();
     store.insert(&full, &session).await.unwrap();
     store.insert(&bare, &Session::default()).await.unwrap();
-    store.insert(&ended, &Session { expires_at: in_seconds(-1), ..Session::default() }).await.unwrap();
+    store
+        .insert(
+            &ended,
+            &Session {
+                expires_at: in_seconds(-1),
+                ..Session::default()
+            },
+        )
+        .await
+        .unwrap();
     assert_eq!(store.find(&full).await, Ok(Some(Ok(session))));
     assert_eq!(store.find(&bare).await, Ok(Some(Ok(Session::default()))));
     assert_eq!(store.find(&SessionId::parse("GWS_list").unwrap()).await, Ok(None));
@@ -76,29 +106,55 @@ async fn sessions(store: &dyn SessionStore) {
     for stored in &listed {
         store.remove(stored).await.unwrap();
     }
-    assert_eq!((store.find(&full).await, store.list().await.unwrap().len()), (Ok(None), 0));
+    assert_eq!(
+        (store.find(&full).await, store.list().await.unwrap().len()),
+        (Ok(None), 0)
+    );
 }
 
 async fn window(limiter: &dyn RateLimiter) {
     let admit = async |key: &str, calls: u32, window| {
         limiter
-            .admit(key, Quota { calls: calls.try_into().unwrap(), window }, &RequestId::new(Transport::Http))
+            .admit(
+                key,
+                Quota {
+                    calls: calls.try_into().unwrap(),
+                    window,
+                },
+                &RequestId::new(Transport::Http),
+            )
             .await
             .unwrap()
     };
     let crowd = join_all((0..100).map(|_| admit("crowd", 20, LONG))).await;
-    assert_eq!(crowd.iter().filter(|admission| **admission == Admission::Admitted).count(), 20);
+    assert_eq!(
+        crowd
+            .iter()
+            .filter(|admission| **admission == Admission::Admitted)
+            .count(),
+        20
+    );
 
     // Calls at 0 s and 2 s fill a window of 4 s. Then the first leaves it, and the second stays.
     let slide = || admit("slide", 2, Duration::from_secs(4));
     assert_eq!(slide().await, Admission::Admitted);
     pause(2000).await;
     assert_eq!(slide().await, Admission::Admitted);
-    let Admission::Refused { retry_after } = slide().await else { panic!("a third call was admitted") };
+    let Admission::Refused { retry_after } = slide().await else {
+        panic!("a third call was admitted")
+    };
     assert!(retry_after <= Duration::from_secs(2), "{retry_after:?}");
     tokio::time::sleep(retry_after + BRIEF).await;
-    assert_eq!(slide().await, Admission::Admitted, "the refused call must not have counted");
-    assert_ne!(slide().await, Admission::Admitted, "a fixed window would have started afresh");
+    assert_eq!(
+        slide().await,
+        Admission::Admitted,
+        "the refused call must not have counted"
+    );
+    assert_ne!(
+        slide().await,
+        Admission::Admitted,
+        "a fixed window would have started afresh"
+    );
 }
 
 async fn tickets(store: &dyn TicketStore) {
@@ -106,9 +162,16 @@ async fn tickets(store: &dyn TicketStore) {
     store.put(&open, LONG).await.unwrap();
     store.put(&expired, BRIEF).await.unwrap();
     tokio::time::sleep(BRIEF * 2).await;
-    assert_eq!([store.take(&expired).await, store.take(&unknown).await], [Ok(false), Ok(false)]);
     assert_eq!(
-        join_all((0..20).map(|_| store.take(&open))).await.iter().filter(|taken| **taken == Ok(true)).count(),
+        [store.take(&expired).await, store.take(&unknown).await],
+        [Ok(false), Ok(false)]
+    );
+    assert_eq!(
+        join_all((0..20).map(|_| store.take(&open)))
+            .await
+            .iter()
+            .filter(|taken| **taken == Ok(true))
+            .count(),
         1
     );
 }
@@ -117,11 +180,17 @@ async fn repeats(guard: &dyn RepeatGuard) {
     let [batch, other] = ["batch", "other"].map(Digest::of);
     let claims = join_all((0..20).map(|_| guard.claim(&batch, LONG))).await;
     assert_eq!(claims.into_iter().filter(|claim| claim.clone().unwrap()).count(), 1);
-    assert_eq!([guard.is_claimed(&batch).await, guard.is_claimed(&other).await], [Ok(true), Ok(false)]);
+    assert_eq!(
+        [guard.is_claimed(&batch).await, guard.is_claimed(&other).await],
+        [Ok(true), Ok(false)]
+    );
     guard.release_after(&batch, Duration::ZERO).await.unwrap();
     assert_eq!(guard.claim(&batch, BRIEF).await, Ok(true));
     guard.release_after(&batch, LONG).await.unwrap();
     assert_eq!(guard.claim(&other, BRIEF).await, Ok(true));
     tokio::time::sleep(BRIEF * 2).await;
-    assert_eq!([guard.claim(&batch, LONG).await, guard.claim(&other, LONG).await], [Ok(false), Ok(true)]);
+    assert_eq!(
+        [guard.claim(&batch, LONG).await, guard.claim(&other, LONG).await],
+        [Ok(false), Ok(true)]
+    );
 }

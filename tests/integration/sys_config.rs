@@ -26,8 +26,22 @@ async fn the_contract_holds_on_sqlite() {
     let url = &sqlite_url(&home.path("app.db"));
     sql(url, "CREATE TABLE settings (id INTEGER PRIMARY KEY, `key` TEXT, `value` TEXT COLLATE NOCASE, remark TEXT DEFAULT '')").await;
     sql(url, "CREATE TABLE documents (name TEXT, body JSON)").await;
-    Foreign { url, table: "settings", key: "key", value: "value" }.keeps_the_contract().await;
-    Foreign { url, table: "documents", key: "name", value: "body" }.keeps_the_contract().await;
+    Foreign {
+        url,
+        table: "settings",
+        key: "key",
+        value: "value",
+    }
+    .keeps_the_contract()
+    .await;
+    Foreign {
+        url,
+        table: "documents",
+        key: "name",
+        value: "body",
+    }
+    .keeps_the_contract()
+    .await;
 }
 
 #[tokio::test]
@@ -41,21 +55,58 @@ async fn the_contract_holds_on_mysql() {
         CREATE TABLE settings (`key` VARCHAR(100), `value` TEXT);
         CREATE TABLE latin (k VARCHAR(100), v TEXT CHARACTER SET latin1)";
     sql(url, tables).await;
-    let ruoyi = Foreign { url, table: "sys_config", key: "config_key", value: "config_value" };
+    let ruoyi = Foreign {
+        url,
+        table: "sys_config",
+        key: "config_key",
+        value: "config_value",
+    };
     ruoyi.keeps_the_contract().await;
-    Foreign { url, table: "documents", key: "name", value: "body" }.keeps_the_contract().await;
-    Foreign { url, table: "settings", key: "key", value: "value" }.keeps_the_contract().await;
+    Foreign {
+        url,
+        table: "documents",
+        key: "name",
+        value: "body",
+    }
+    .keeps_the_contract()
+    .await;
+    Foreign {
+        url,
+        table: "settings",
+        key: "key",
+        value: "value",
+    }
+    .keeps_the_contract()
+    .await;
 
     ruoyi.set(ROW, &["[]"]).await;
-    let long = Project { name: "名".repeat(500), ..project("long") };
-    assert_holds(&ProjectConfig::save(&ruoyi.store(), &long).await.unwrap_err().0, "too long");
+    let long = Project {
+        name: "名".repeat(500),
+        ..project("long")
+    };
     assert_holds(
-        &TokenCache::save(&ruoyi.store(), &long, &token(&"t".repeat(500), 1)).await.unwrap_err().0,
+        &ProjectConfig::save(&ruoyi.store(), &long).await.unwrap_err().0,
+        "too long",
+    );
+    assert_holds(
+        &TokenCache::save(&ruoyi.store(), &long, &token(&"t".repeat(500), 1))
+            .await
+            .unwrap_err()
+            .0,
         "too long",
     );
     assert_eq!(ruoyi.rows(ROW).await, [json!([])]);
-    let latin = Foreign { url, table: "latin", key: "k", value: "v" }.store();
-    assert_holds(&ProjectConfig::save(&latin, &project("a")).await.unwrap_err().0, "character set cannot hold");
+    let latin = Foreign {
+        url,
+        table: "latin",
+        key: "k",
+        value: "v",
+    }
+    .store();
+    assert_holds(
+        &ProjectConfig::save(&latin, &project("a")).await.unwrap_err().0,
+        "character set cannot hold",
+    );
 
     let store = ruoyi.store();
     ProjectConfig::load(&store).await.unwrap();
@@ -68,7 +119,13 @@ async fn the_contract_holds_on_mysql() {
     let (home, _demo) = Home::with_demo(&format!("[database]\nurl = '{url}'\n[log]\nlevel = 'trace'")).await;
     let output = home.call("search_ai_systems", &json!({"project_key": "demo"})).await;
     assert_lacks(&output.err, &["planted", PASSWORD]);
-    assert_eq!((output.json()["total"].take(), ruoyi.rows("mcp_project_token:demo").await.len()), (json!(28), 1));
+    assert_eq!(
+        (
+            output.json()["total"].take(),
+            ruoyi.rows("mcp_project_token:demo").await.len()
+        ),
+        (json!(28), 1)
+    );
 }
 
 fn project(key: &str) -> Project {
@@ -82,13 +139,23 @@ fn project(key: &str) -> Project {
 }
 
 fn token(text: &str, second: i64) -> IssuedToken {
-    IssuedToken { token: text.to_owned().try_into().unwrap(), expire_at: Timestamp::from_second(second).unwrap() }
+    IssuedToken {
+        token: text.to_owned().try_into().unwrap(),
+        expire_at: Timestamp::from_second(second).unwrap(),
+    }
 }
 
 impl Foreign<'_> {
     fn store(&self) -> SysConfig {
         let [name, key_column, value_column] = [self.table, self.key, self.value].map(|name| name.parse().unwrap());
-        SysConfig::new(self.url.parse().unwrap(), &Table { name, key_column, value_column })
+        SysConfig::new(
+            self.url.parse().unwrap(),
+            &Table {
+                name,
+                key_column,
+                value_column,
+            },
+        )
     }
 
     async fn set(&self, row: &str, values: &[&str]) {
@@ -102,7 +169,11 @@ impl Foreign<'_> {
 
     async fn rows(&self, row: &str) -> Vec<Value> {
         let Self { url, table, key, value } = self;
-        let texts = sql(url, &format!("SELECT CAST(`{value}` AS CHAR) FROM {table} WHERE `{key}` = '{row}'")).await;
+        let texts = sql(
+            url,
+            &format!("SELECT CAST(`{value}` AS CHAR) FROM {table} WHERE `{key}` = '{row}'"),
+        )
+        .await;
         texts.iter().map(|text| serde_json::from_str(text).unwrap()).collect()
     }
 
@@ -115,27 +186,42 @@ impl Foreign<'_> {
 
     async fn edits_projects(&self, store: &dyn ProjectConfig) {
         let names = async || {
-            Vec::from_iter(store.load().await.unwrap().usable(&ProjectGrant::All).map(|project| project.name.clone()))
+            Vec::from_iter(
+                store
+                    .load()
+                    .await
+                    .unwrap()
+                    .usable(&ProjectGrant::All)
+                    .map(|project| project.name.clone()),
+            )
         };
         assert_eq!((names().await.len(), store.remove("a").await), (0, Ok(false)));
         store.save(&project("a")).await.unwrap();
         store.save(&project("a")).await.unwrap();
         assert_eq!(names().await, [project("a").name]);
 
-        self.set(ROW, &[r#"[{"project_key": "a", "enabled": 0, "id": 9007199254740993, "tags": {"x": [1]}}, "junk"]"#])
-            .await;
+        self.set(
+            ROW,
+            &[r#"[{"project_key": "a", "enabled": 0, "id": 9007199254740993, "tags": {"x": [1]}}, "junk"]"#],
+        )
+        .await;
         store.save(&project("a")).await.unwrap();
         let kept = json!({"project_key": "a", "enabled": 0, "id": 9_007_199_254_740_993_u64, "tags": {"x": [1]}, "project_name": project("a").name, "base_url": "http://h", "username": "u", "password": "p"});
         assert_eq!(self.rows(ROW).await, [json!([kept, "junk"])]);
-        assert_eq!((store.remove("a").await, self.rows(ROW).await), (Ok(true), vec![json!(["junk"])]));
+        assert_eq!(
+            (store.remove("a").await, self.rows(ROW).await),
+            (Ok(true), vec![json!(["junk"])])
+        );
 
         join_all(["b", "c", "d"].map(async |key| store.save(&project(key)).await.unwrap())).await;
         assert_eq!(names().await.len(), 3, "no concurrent edit may be lost");
 
         let twice = r#"[{"project_key": "a"}, {"project_key": "a"}]"#;
-        for (rows, words) in
-            [(&["{}"][..], "not a JSON array"), (&["[]", "[]"], "there 2 times"), (&[twice], "more than once")]
-        {
+        for (rows, words) in [
+            (&["{}"][..], "not a JSON array"),
+            (&["[]", "[]"], "there 2 times"),
+            (&[twice], "more than once"),
+        ] {
             self.set(ROW, rows).await;
             let before = self.rows(ROW).await;
             assert_holds(&store.save(&project("a")).await.unwrap_err().0, words);
@@ -154,8 +240,14 @@ impl Foreign<'_> {
         assert_eq!(self.rows("mcp_project_token:a").await, [row("second", json!(50))]);
         for other in [
             project("b"),
-            Project { username: "v".into(), ..project("a") },
-            Project { base_url: "http://g".parse().unwrap(), ..project("a") },
+            Project {
+                username: "v".into(),
+                ..project("a")
+            },
+            Project {
+                base_url: "http://g".parse().unwrap(),
+                ..project("a")
+            },
         ] {
             assert_eq!(cache.load(&other).await, Ok(None));
         }
@@ -166,7 +258,8 @@ impl Foreign<'_> {
             row("older", json!(5.0)),
         ]
         .map(|row| row.to_string());
-        self.set("mcp_project_token:a", &rows.each_ref().map(String::as_str)).await;
+        self.set("mcp_project_token:a", &rows.each_ref().map(String::as_str))
+            .await;
         assert_eq!(cache.load(&own).await, Ok(Some(token("latest", 30))));
     }
 }

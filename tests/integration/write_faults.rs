@@ -28,7 +28,9 @@ async fn an_unknown_outcome_is_one_request_and_its_repeat_is_refused_even_in_ano
             .call(WRITE, &write_of("LAB.1", format!("{index}.0")))
             .await
             .assert_failed("WRITE_REFUSED", "same batch");
-        home.call(WRITE, &write_of("LAB.1", index)).await.failed(1, "same batch");
+        home.call(WRITE, &write_of("LAB.1", index))
+            .await
+            .failed(1, "same batch");
         assert_eq!(platform.asked(WRITE_ROUTE).len(), index + 1);
     }
     assert_eq!(home.audit_events()[..4], ["intent", "unknown", "refused", "refused"]);
@@ -36,7 +38,10 @@ async fn an_unknown_outcome_is_one_request_and_its_repeat_is_refused_even_in_ano
     platform.say(Say::written().after(1000));
     gateway.begin_call(7, WRITE, &write_of("LAB.2", 1)).await;
     platform.wait_for(WRITE_ROUTE, 7).await;
-    gateway.call(WRITE, &write_of("LAB.2", 1)).await.assert_failed("WRITE_REFUSED", "in flight");
+    gateway
+        .call(WRITE, &write_of("LAB.2", 1))
+        .await
+        .assert_failed("WRITE_REFUSED", "in flight");
     gateway.receive().await.content();
     gateway.finish().await;
 }
@@ -52,7 +57,9 @@ async fn a_platform_that_cannot_be_reached_is_not_sent_and_may_be_retried() {
     )
     .await;
     for _ in 0..2 {
-        home.call(WRITE, &write_of("LAB.1", 1)).await.failed(1, "not sent, and nothing has changed");
+        home.call(WRITE, &write_of("LAB.1", 1))
+            .await
+            .failed(1, "not sent, and nothing has changed");
     }
     assert_eq!(home.audit_events(), ["intent", "not_sent", "intent", "not_sent"]);
 }
@@ -64,7 +71,10 @@ async fn nothing_is_sent_while_the_audit_file_cannot_be_written_and_it_may_be_ro
     gateway.call(WRITE, &write_of("LAB.1", 1)).await.content();
     std::fs::rename(&path, home.path("rotated")).unwrap();
     std::fs::create_dir(&path).unwrap();
-    gateway.call(WRITE, &write_of("LAB.1", 1)).await.assert_failed("WRITE_REFUSED", "audit file cannot be written");
+    gateway
+        .call(WRITE, &write_of("LAB.1", 1))
+        .await
+        .assert_failed("WRITE_REFUSED", "audit file cannot be written");
     assert_eq!(platform.asked(WRITE_ROUTE).len(), 1);
     std::fs::remove_dir(&path).unwrap();
     gateway.call(WRITE, &write_of("LAB.1", 1)).await.content();
@@ -84,7 +94,9 @@ async fn over_200_kills_every_write_that_the_platform_saw_has_its_audit_line() {
         gateway.call(WRITE, &write_of("LAB.1", run)).await.content();
         let pace = started.elapsed();
         for id in 2..5 {
-            gateway.begin_call(id, WRITE, &write_of(&format!("LAB.{id}"), run)).await;
+            gateway
+                .begin_call(id, WRITE, &write_of(&format!("LAB.{id}"), run))
+                .await;
         }
         tokio::time::sleep(pace.mul_f64(random.f64() * 1.5)).await;
         gateway.child.kill().await.unwrap();
@@ -109,8 +121,11 @@ async fn over_200_kills_every_write_that_the_platform_saw_has_its_audit_line() {
 async fn a_write_in_flight_finishes_and_is_audited_whoever_leaves() {
     let (home, platform) = writable("client", "").await;
     platform.say(Say::written().after(700));
-    let (session, batch, mut writes) =
-        (home.session("E1", &["--project", "demo", "--write"], "").await, write_of("LAB.1", 1), 0);
+    let (session, batch, mut writes) = (
+        home.session("E1", &["--project", "demo", "--write"], "").await,
+        write_of("LAB.1", 1),
+        0,
+    );
     for interruption in ["cancel", "end of input", "TERM"] {
         let mut gateway = home.stdio(OLD).await;
         gateway.begin_call(7, WRITE, &batch).await;

@@ -29,13 +29,17 @@ impl RateLimiter for MemoryWindow {
         let mut windows = self.0.lock().unwrap_or_else(PoisonError::into_inner);
         let now = Instant::now();
         if windows.expiries.len() > windows.sweep_at {
-            windows.expiries.retain(|_, calls| calls.back().is_some_and(|expiry| now < *expiry));
+            windows
+                .expiries
+                .retain(|_, calls| calls.back().is_some_and(|expiry| now < *expiry));
             windows.sweep_at = 2 * windows.expiries.len();
         }
         let calls = windows.expiries.entry(key.to_owned()).or_default();
         calls.drain(..calls.partition_point(|expiry| *expiry <= now));
         if let Some(oldest) = calls.front().filter(|_| calls.len() >= quota.calls.get() as usize) {
-            return Ok(Admission::Refused { retry_after: *oldest - now });
+            return Ok(Admission::Refused {
+                retry_after: *oldest - now,
+            });
         }
         calls.push_back(now + quota.window);
         Ok(Admission::Admitted)

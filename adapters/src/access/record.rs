@@ -25,7 +25,9 @@ pub fn read_session(record: &[u8]) -> Result<Session, UnreadableSession> {
     let expiry = fields.remove("expires_at").filter(|value| !value.is_null());
     Ok(Session {
         grants,
-        expires_at: expiry.map(|value| time(value).ok_or(UnreadableSession("expires_at"))).transpose()?,
+        expires_at: expiry
+            .map(|value| time(value).ok_or(UnreadableSession("expires_at")))
+            .transpose()?,
     })
 }
 
@@ -48,7 +50,9 @@ fn field<T>(
     let given = fields
         .remove(name)
         .filter(|value| !value.is_null() && value.as_str().is_none_or(|text| !text.trim().is_empty()));
-    given.map(|value| read(value).ok_or(UnreadableSession(name))).transpose()
+    given
+        .map(|value| read(value).ok_or(UnreadableSession(name)))
+        .transpose()
 }
 
 fn text(value: Value) -> Option<String> {
@@ -63,14 +67,17 @@ fn texts(value: Value) -> Option<Vec<String>> {
     match value {
         Value::Array(items) => items.into_iter().map(text).collect(),
         // A PHP list with gaps. Other keys could make it a map of flags, whose values are no project keys.
-        Value::Object(items) => {
-            items.into_iter().map(|(index, item)| index.parse::<u64>().ok().and(text(item))).collect()
-        }
+        Value::Object(items) => items
+            .into_iter()
+            .map(|(index, item)| index.parse::<u64>().ok().and(text(item)))
+            .collect(),
         single => text(single).map(|key| vec![key]),
     }
 }
 
 fn time(value: Value) -> Option<Timestamp> {
     let seconds = value.as_f64().or_else(|| value.as_str()?.trim().parse().ok())?;
-    Timestamp::from_second(seconds as i64).ok().filter(|_| seconds.is_finite())
+    Timestamp::from_second(seconds as i64)
+        .ok()
+        .filter(|_| seconds.is_finite())
 }

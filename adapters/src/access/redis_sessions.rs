@@ -37,7 +37,8 @@ impl SessionStore for RedisSessions {
         let mut set = redis::cmd("SET");
         set.arg(self.key.of(id)).arg(write_session(session));
         if let Some(expiry) = session.expires_at {
-            set.arg("PX").arg(expiry.duration_since(jiff::Timestamp::now()).as_millis().max(1) as u64);
+            set.arg("PX")
+                .arg(expiry.duration_since(jiff::Timestamp::now()).as_millis().max(1) as u64);
         }
         self.redis.repeatable(&set).await
     }
@@ -46,8 +47,13 @@ impl SessionStore for RedisSessions {
         // A scan may return a key twice.
         let (mut cursor, mut found) = (0_u64, BTreeMap::new());
         loop {
-            let scan =
-                redis::cmd("SCAN").arg(cursor).arg("MATCH").arg(self.key.pattern()).arg("COUNT").arg(1000).take();
+            let scan = redis::cmd("SCAN")
+                .arg(cursor)
+                .arg("MATCH")
+                .arg(self.key.pattern())
+                .arg("COUNT")
+                .arg(1000)
+                .take();
             let (next, keys): (u64, Vec<Vec<u8>>) = self.redis.repeatable(&scan).await?;
             let keys = keys.into_iter().filter_map(|key| String::from_utf8(key).ok());
             let (digests, keys): (Vec<_>, Vec<_>) =
@@ -71,7 +77,9 @@ impl SessionStore for RedisSessions {
     }
 
     async fn remove(&self, stored: &StoredSession) -> Result<(), StoreError> {
-        self.redis.repeatable(redis::cmd("DEL").arg(stored.key.expose_secret())).await
+        self.redis
+            .repeatable(redis::cmd("DEL").arg(stored.key.expose_secret()))
+            .await
     }
 
     async fn ping(&self) -> Result<(), StoreError> {
@@ -81,12 +89,25 @@ impl SessionStore for RedisSessions {
 
 impl SessionKey {
     fn of(&self, id: &SessionId) -> String {
-        [self.prefix.as_str(), if self.holds_id { id.expose() } else { id.digest().as_str() }, &self.suffix].concat()
+        [
+            self.prefix.as_str(),
+            if self.holds_id {
+                id.expose()
+            } else {
+                id.digest().as_str()
+            },
+            &self.suffix,
+        ]
+        .concat()
     }
 
     fn digest_in(&self, key: &str) -> Option<Digest> {
         let middle = key.strip_prefix(&self.prefix)?.strip_suffix(&self.suffix)?;
-        if self.holds_id { SessionId::parse(middle).map(|id| id.digest().clone()) } else { Digest::from_hex(middle) }
+        if self.holds_id {
+            SessionId::parse(middle).map(|id| id.digest().clone())
+        } else {
+            Digest::from_hex(middle)
+        }
     }
 
     fn pattern(&self) -> String {
@@ -97,7 +118,11 @@ impl SessionKey {
 
 impl Default for SessionKey {
     fn default() -> Self {
-        Self { prefix: "opsgate:session:".to_owned(), holds_id: false, suffix: String::new() }
+        Self {
+            prefix: "opsgate:session:".to_owned(),
+            holds_id: false,
+            suffix: String::new(),
+        }
     }
 }
 
@@ -106,8 +131,15 @@ impl FromStr for SessionKey {
 
     fn from_str(template: &str) -> Result<Self, Self::Err> {
         let places = template.matches("{sha256}").count() + template.matches("{id}").count();
-        let parts = template.split_once("{sha256}").or(template.split_once("{id}")).filter(|_| places == 1);
+        let parts = template
+            .split_once("{sha256}")
+            .or(template.split_once("{id}"))
+            .filter(|_| places == 1);
         let (prefix, suffix) = parts.ok_or("must hold {sha256} or {id} exactly once")?;
-        Ok(Self { prefix: prefix.to_owned(), holds_id: template.contains("{id}"), suffix: suffix.to_owned() })
+        Ok(Self {
+            prefix: prefix.to_owned(),
+            holds_id: template.contains("{id}"),
+            suffix: suffix.to_owned(),
+        })
     }
 }

@@ -33,12 +33,19 @@ impl RateLimiter for Redis {
     async fn admit(&self, key: &str, quota: Quota, call: &RequestId) -> Result<Admission, StoreError> {
         let mut script = ADMIT.key(["opsgate:quota:", key].concat());
         // A window of 0 ms would delete the key, and so admit everything.
-        script.arg(quota.calls.get()).arg(quota.window.as_millis().max(1) as u64).arg(call.as_str());
-        let wait = self.once_with(|mut connection| async move { script.invoke_async(&mut connection).await }).await?;
+        script
+            .arg(quota.calls.get())
+            .arg(quota.window.as_millis().max(1) as u64)
+            .arg(call.as_str());
+        let wait = self
+            .once_with(|mut connection| async move { script.invoke_async(&mut connection).await })
+            .await?;
         Ok(if wait == 0 {
             Admission::Admitted
         } else {
-            Admission::Refused { retry_after: Duration::from_millis(wait) }
+            Admission::Refused {
+                retry_after: Duration::from_millis(wait),
+            }
         })
     }
 }

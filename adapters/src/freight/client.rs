@@ -19,7 +19,9 @@ pub struct FreightClient {
 #[async_trait]
 impl FreightApi for FreightClient {
     async fn enabled_tools(&self, context: &CallContext, token: &Token) -> Result<Vec<String>, FreightError> {
-        let (status, text) = self.post(context, token, &self.wire.enabled_tools_path.0, &Map::new()).await?;
+        let (status, text) = self
+            .post(context, token, &self.wire.enabled_tools_path.0, &Map::new())
+            .await?;
         reply::read_enabled_tools(&self.wire, status, &text)
     }
 
@@ -51,18 +53,32 @@ impl FreightClient {
         let mut headers = secret_header(name.clone(), &[scheme, token.expose()].concat());
         // Without it, ThinkPHP answers errors with an HTML page.
         headers.insert("x-requested-with", HeaderValue::from_static("XMLHttpRequest"));
-        let HttpReply { status, text, is_utf8 } =
-            self.upstream.post(context, self.base_url.join(route), headers, body, Connection::Pooled).await?;
+        let HttpReply { status, text, is_utf8 } = self
+            .upstream
+            .post(context, self.base_url.join(route), headers, body, Connection::Pooled)
+            .await?;
         // A body that is not UTF-8 is not JSON either.
-        Ok((status, if is_utf8 { redact(text, token.expose()) } else { String::new() }))
+        Ok((
+            status,
+            if is_utf8 {
+                redact(text, token.expose())
+            } else {
+                String::new()
+            },
+        ))
     }
 }
 
 fn body(request: &FreightRequest, own: Option<&ToolWire>) -> Map<String, Value> {
-    let fields = [json!(request.query), json!(request.paging)].into_iter().flat_map(|part| match part {
-        Value::Object(fields) => fields,
-        _ => Map::new(),
-    });
+    let fields = [json!(request.query), json!(request.paging)]
+        .into_iter()
+        .flat_map(|part| match part {
+            Value::Object(fields) => fields,
+            _ => Map::new(),
+        });
     let renamed = |name: String| own.and_then(|own| own.arguments.get(&name)).cloned().unwrap_or(name);
-    fields.filter(|(_, value)| !value.is_null()).map(|(name, value)| (renamed(name), value)).collect()
+    fields
+        .filter(|(_, value)| !value.is_null())
+        .map(|(name, value)| (renamed(name), value))
+        .collect()
 }

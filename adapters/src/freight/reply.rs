@@ -19,7 +19,9 @@ pub fn read_envelope(wire: &Wire, shape: Shape, status: u16, text: String) -> Re
 
 pub(super) fn read_enabled_tools(wire: &Wire, status: u16, text: &str) -> Read<Vec<String>> {
     let mut root = open(wire, status, text)??;
-    let Found::Node(tools) = root.find(&wire.layout.tools.0) else { return Err(missing("tools")) };
+    let Found::Node(tools) = root.find(&wire.layout.tools.0) else {
+        return Err(missing("tools"));
+    };
     items("tools", tools.take(), |name| match name.into_scalar() {
         Some(Scalar::Text(name)) => Ok(name.into()),
         _ => Err(malformed("a name in tools is not text")),
@@ -30,14 +32,17 @@ pub(super) fn read_enabled_tools(wire: &Wire, status: u16, text: &str) -> Read<V
 fn open(wire: &Wire, status: u16, text: &str) -> Read<Read<Node>> {
     // Each value follows one of these three, and counting them costs no memory.
     if text.len() > MAX_REPLY_VALUES
-        && memchr::memchr3_iter(b',', b'[', b'{', text.as_bytes()).nth(MAX_REPLY_VALUES).is_some()
+        && memchr::memchr3_iter(b',', b'[', b'{', text.as_bytes())
+            .nth(MAX_REPLY_VALUES)
+            .is_some()
     {
         return Err(FreightError::TooManyValues);
     }
     let mut root = serde_json::from_str::<Node>(text).ok();
     let code = root.as_mut().and_then(|root| root.text_at(&wire.layout.code.0));
-    let meaning =
-        code.as_ref().and_then(|code| wire.codes.get(code).copied().or_else(|| ErrorCode::from_backend(code)));
+    let meaning = code
+        .as_ref()
+        .and_then(|code| wire.codes.get(code).copied().or_else(|| ErrorCode::from_backend(code)));
     if !(200..300).contains(&status) {
         return Err(FreightError::Status { status, meaning });
     }
@@ -46,7 +51,11 @@ fn open(wire: &Wire, status: u16, text: &str) -> Read<Read<Node>> {
     if code == wire.success_code {
         return Ok(Ok(root));
     }
-    Ok(Err(FreightError::Business { code, meaning, msg: root.text_at(&wire.layout.msg.0).unwrap_or_default() }))
+    Ok(Err(FreightError::Business {
+        code,
+        meaning,
+        msg: root.text_at(&wire.layout.msg.0).unwrap_or_default(),
+    }))
 }
 
 fn read_data(layout: &Layout, shape: Shape, mut root: Node) -> Read<FreightData> {
@@ -95,24 +104,37 @@ fn count(root: &mut Node, part: &str, pointer: &Pointer) -> Read<Option<u64>> {
 }
 
 fn items<T>(part: &str, node: Node, read: impl Fn(Node) -> Read<T>) -> Read<Vec<T>> {
-    node.into_list().ok_or_else(|| malformed(&format!("{part} is not a list")))?.into_iter().map(read).collect()
+    node.into_list()
+        .ok_or_else(|| malformed(&format!("{part} is not a list")))?
+        .into_iter()
+        .map(read)
+        .collect()
 }
 
 fn records(part: &str, node: Node) -> Read<Vec<Record>> {
     items(part, node, |item| {
-        item.into_record().ok_or_else(|| malformed(&format!("an item of {part} is not an object")))
+        item.into_record()
+            .ok_or_else(|| malformed(&format!("an item of {part} is not an object")))
     })
 }
 
 fn column(mut node: Node) -> Read<Column> {
     let key = node.text_at(&["key"]).ok_or_else(|| missing("a column's key"))?;
-    Ok(Column { key, name: node.text_at(&["name"]) })
+    Ok(Column {
+        key,
+        name: node.text_at(&["name"]),
+    })
 }
 
 fn group(mut node: Node) -> Read<OptionGroup> {
     let key = node.text_at(&["key"]).ok_or_else(|| missing("a group's key"))?;
-    let Found::Node(options) = node.find(&["options"]) else { return Err(missing("a group's options")) };
-    Ok(OptionGroup { key, options: records("options", options.take())? })
+    let Found::Node(options) = node.find(&["options"]) else {
+        return Err(missing("a group's options"));
+    };
+    Ok(OptionGroup {
+        key,
+        options: records("options", options.take())?,
+    })
 }
 
 fn missing(part: &str) -> FreightError {

@@ -25,16 +25,19 @@ pub(super) enum Found<'a> {
 
 impl Node {
     pub(super) fn find(&mut self, steps: &[impl AsRef<str>]) -> Found<'_> {
-        let Some((step, rest)) = steps.split_first() else { return Found::Node(self) };
+        let Some((step, rest)) = steps.split_first() else {
+            return Found::Node(self);
+        };
         if self.is_empty() {
             return Found::Empty;
         }
         let child = match self {
             Self::Scalar(_) => None,
             Self::List(items) => step.as_ref().parse().ok().and_then(|index: usize| items.get_mut(index)),
-            Self::Object(fields) => {
-                fields.iter_mut().rfind(|(key, _)| key.as_str() == step.as_ref()).map(|(_, node)| node)
-            }
+            Self::Object(fields) => fields
+                .iter_mut()
+                .rfind(|(key, _)| key.as_str() == step.as_ref())
+                .map(|(_, node)| node),
         };
         child.map_or(Found::Nothing, |child| child.find(rest))
     }
@@ -61,16 +64,22 @@ impl Node {
         match self {
             Self::Scalar(_) => None,
             Self::List(items) => Some(items),
-            Self::Object(fields) => {
-                fields.into_iter().map(|(key, node)| key.parse::<i64>().ok().map(|_| node)).collect()
-            }
+            Self::Object(fields) => fields
+                .into_iter()
+                .map(|(key, node)| key.parse::<i64>().ok().map(|_| node))
+                .collect(),
         }
     }
 
     /// An empty PHP array is written as a list.
     pub(super) fn into_record(self) -> Option<Record> {
         match self {
-            Self::Object(fields) => Some(fields.into_iter().map(|(key, node)| (key, node.into_scalar())).collect()),
+            Self::Object(fields) => Some(
+                fields
+                    .into_iter()
+                    .map(|(key, node)| (key, node.into_scalar()))
+                    .collect(),
+            ),
             other => other.is_empty().then(Record::new),
         }
     }
@@ -122,10 +131,14 @@ impl<'de> Visitor<'de> for NodeVisitor {
     }
 
     fn visit_seq<A: SeqAccess<'de>>(self, mut items: A) -> Result<Node, A::Error> {
-        std::iter::from_fn(|| items.next_element().transpose()).collect::<Result<_, _>>().map(Node::List)
+        std::iter::from_fn(|| items.next_element().transpose())
+            .collect::<Result<_, _>>()
+            .map(Node::List)
     }
 
     fn visit_map<A: MapAccess<'de>>(self, mut fields: A) -> Result<Node, A::Error> {
-        std::iter::from_fn(|| fields.next_entry().transpose()).collect::<Result<_, _>>().map(Node::Object)
+        std::iter::from_fn(|| fields.next_entry().transpose())
+            .collect::<Result<_, _>>()
+            .map(Node::Object)
     }
 }

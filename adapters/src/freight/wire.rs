@@ -84,7 +84,12 @@ impl Default for Layout {
 
 impl Pointer {
     fn of(steps: &str) -> Self {
-        Self(steps.split('/').map(|step| step.replace("~1", "/").replace("~0", "~")).collect())
+        Self(
+            steps
+                .split('/')
+                .map(|step| step.replace("~1", "/").replace("~0", "~"))
+                .collect(),
+        )
     }
 }
 
@@ -92,7 +97,10 @@ impl FromStr for Pointer {
     type Err = &'static str;
 
     fn from_str(text: &str) -> Result<Self, Self::Err> {
-        text.trim().strip_prefix('/').map(Self::of).ok_or("must be a JSON pointer, such as /data/records")
+        text.trim()
+            .strip_prefix('/')
+            .map(Self::of)
+            .ok_or("must be a JSON pointer, such as /data/records")
     }
 }
 
@@ -101,7 +109,10 @@ impl FromStr for Route {
 
     fn from_str(text: &str) -> Result<Self, Self::Err> {
         let route = text.trim();
-        route.starts_with('/').then(|| Self(route.to_owned())).ok_or("must be a path that starts with /")
+        route
+            .starts_with('/')
+            .then(|| Self(route.to_owned()))
+            .ok_or("must be a path that starts with /")
     }
 }
 
@@ -109,6 +120,9 @@ impl FromStr for TokenHeader {
     type Err = &'static str;
 
     fn from_str(text: &str) -> Result<Self, Self::Err> {
-        text.trim().parse().map(Self).or(Err("must be the name of an HTTP header"))
+        text.trim()
+            .parse()
+            .map(Self)
+            .or(Err("must be the name of an HTTP header"))
     }
 }

@@ -23,17 +23,28 @@ type Context = RequestContext<RoleServer>;
 
 pub(super) fn confirmation(request: &CallToolRequestParams, context: &Context, channel: &Channel) -> Confirmation {
     if let Some(state) = &request.request_state {
-        let answer = request.input_responses.as_ref().and_then(|responses| responses.get(CONFIRM));
-        let confirmed =
-            answer.and_then(|answer| ElicitResult::deserialize(answer).ok()).is_some_and(|answer| is_yes(&answer));
-        return Confirmation::Answered { ticket: Ticket(state.clone()), confirmed };
+        let answer = request
+            .input_responses
+            .as_ref()
+            .and_then(|responses| responses.get(CONFIRM));
+        let confirmed = answer
+            .and_then(|answer| ElicitResult::deserialize(answer).ok())
+            .is_some_and(|answer| is_yes(&answer));
+        return Confirmation::Answered {
+            ticket: Ticket(state.clone()),
+            confirmed,
+        };
     }
     if is_old_revision(context) && matches!(channel, Channel::Http { .. }) {
-        Confirmation::CannotAsk { reason: "a client of an MCP revision before 2026-07-28 cannot be asked over HTTP" }
+        Confirmation::CannotAsk {
+            reason: "a client of an MCP revision before 2026-07-28 cannot be asked over HTTP",
+        }
     } else if shows_forms(context) {
         Confirmation::CanAsk
     } else {
-        Confirmation::CannotAsk { reason: "this client does not support elicitation" }
+        Confirmation::CannotAsk {
+            reason: "this client does not support elicitation",
+        }
     }
 }
 
@@ -42,14 +53,19 @@ pub(super) fn asks_inline(context: &Context, channel: &Channel) -> bool {
 }
 
 pub(super) async fn ask(question: &Question, context: &Context, input_ended: &CancellationToken) -> Confirmation {
-    let asking = context.peer.create_elicitation_with_timeout(form(&question.prompt), Some(TICKET_LIFETIME));
+    let asking = context
+        .peer
+        .create_elicitation_with_timeout(form(&question.prompt), Some(TICKET_LIFETIME));
     let confirmed = tokio::select! {
         biased;
         () = context.ct.cancelled() => false,
         answer = asking => answer.is_ok_and(|answer| is_yes(&answer)),
         () = input_ended.cancelled() => false,
     };
-    Confirmation::Answered { ticket: question.ticket.clone(), confirmed }
+    Confirmation::Answered {
+        ticket: question.ticket.clone(),
+        confirmed,
+    }
 }
 
 pub(super) fn input_required(Question { prompt, ticket }: Question) -> InputRequiredResult {
@@ -60,10 +76,16 @@ pub(super) fn input_required(Question { prompt, ticket }: Question) -> InputRequ
 fn form(prompt: &str) -> ElicitRequestParams {
     let requested_schema = ElicitationSchema::builder()
         .required_bool_with(CONFIRM, |field| {
-            field.title("Send this write").description("True sends these values to the equipment.")
+            field
+                .title("Send this write")
+                .description("True sends these values to the equipment.")
         })
         .build_unchecked();
-    ElicitRequestParams::FormElicitationParams { meta: None, message: prompt.to_owned(), requested_schema }
+    ElicitRequestParams::FormElicitationParams {
+        meta: None,
+        message: prompt.to_owned(),
+        requested_schema,
+    }
 }
 
 /// Some clients accept by themselves, with empty content, so acceptance alone is no yes.
@@ -73,11 +95,15 @@ fn is_yes(answer: &ElicitResult) -> bool {
 }
 
 fn is_old_revision(context: &Context) -> bool {
-    context.protocol_version().is_none_or(|version| version.has_initialize())
+    context
+        .protocol_version()
+        .is_none_or(|version| version.has_initialize())
 }
 
 /// A capability that names no mode means forms.
 fn shows_forms(context: &Context) -> bool {
-    let elicitation = context.client_capabilities().and_then(|capabilities| capabilities.elicitation);
+    let elicitation = context
+        .client_capabilities()
+        .and_then(|capabilities| capabilities.elicitation);
     elicitation.is_some_and(|modes| modes.form.is_some() || modes.url.is_none())
 }

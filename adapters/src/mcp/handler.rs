@@ -37,7 +37,9 @@ impl ServerHandler for Handler {
         // Boxed here and below: rmcp moves a request's future many times, and it is as large as the largest.
         let Reply { request_id, outcome } = Box::pin(self.0.list(&scope(&context)?.caller)).await;
         match outcome {
-            Ok(definitions) => Ok(ListToolsResult::with_all_items(definitions.into_iter().map(tool_of).collect())),
+            Ok(definitions) => Ok(ListToolsResult::with_all_items(
+                definitions.into_iter().map(tool_of).collect(),
+            )),
             Err(failure) => Err(ErrorData::internal_error(
                 failure.message.clone(),
                 Some(meta(&request_id, failure_meta(&failure)).0.into()),
@@ -64,7 +66,10 @@ impl ServerHandler for Handler {
         if let (Ok(Answer::Ask(question)), Some(again), Channel::Stdio { input_ended }) =
             (&reply.outcome, again, &scope.channel)
         {
-            call = Call { confirmation: Box::pin(elicitation::ask(question, &context, input_ended)).await, ..again };
+            call = Call {
+                confirmation: Box::pin(elicitation::ask(question, &context, input_ended)).await,
+                ..again
+            };
             reply = Box::pin(self.0.call(call, context.ct.cancelled())).await;
         }
         respond(reply, &scope.channel)
@@ -102,16 +107,18 @@ fn respond(
             result.structured_content = Some(structured_content(structured, channel)?);
             Ok(result.with_meta(Some(meta(&request_id, JsonObject::new()))).into())
         }
-        Ok(Answer::Ask(question)) => {
-            Ok(elicitation::input_required(question).with_meta(meta(&request_id, JsonObject::new())).into())
-        }
+        Ok(Answer::Ask(question)) => Ok(elicitation::input_required(question)
+            .with_meta(meta(&request_id, JsonObject::new()))
+            .into()),
         Err(failure) => {
             let meta = meta(&request_id, failure_meta(&failure));
             if failure.is_invalid_request {
                 return Err(ErrorData::invalid_params(failure.message, Some(meta.0.into())));
             }
             let text = format!("{}\n[{}]", failure.message, request_id.as_str());
-            Ok(CallToolResult::error(vec![ContentBlock::text(text)]).with_meta(Some(meta)).into())
+            Ok(CallToolResult::error(vec![ContentBlock::text(text)])
+                .with_meta(Some(meta))
+                .into())
         }
     }
 }
@@ -130,7 +137,16 @@ fn meta(request_id: &RequestId, mut fields: JsonObject) -> MetaObject {
 }
 
 fn failure_meta(failure: &Failure) -> JsonObject {
-    let always = [("code", json!(failure.code.as_str())), ("retryable", json!(failure.code.is_retryable()))];
-    let wait = failure.retry_after.map(|wait| ("retry_after_seconds", json!(wait.as_secs())));
-    always.into_iter().chain(wait).map(|(key, value)| (key.to_owned(), value)).collect()
+    let always = [
+        ("code", json!(failure.code.as_str())),
+        ("retryable", json!(failure.code.is_retryable())),
+    ];
+    let wait = failure
+        .retry_after
+        .map(|wait| ("retry_after_seconds", json!(wait.as_secs())));
+    always
+        .into_iter()
+        .chain(wait)
+        .map(|(key, value)| (key.to_owned(), value))
+        .collect()
 }

@@ -56,5 +56,11 @@ pub async fn serve_metrics(telemetry: Arc<Telemetry>, listener: TcpListener, sto
         Ok(text) => ([(CONTENT_TYPE, prometheus_text::CONTENT_TYPE)], text).into_response(),
         Err(_) => StatusCode::INTERNAL_SERVER_ERROR.into_response(),
     };
-    listener::serve(listener, Router::new().route("/metrics", get(metrics)), &TaskTracker::new(), stop).await;
+    listener::serve(
+        listener,
+        Router::new().route("/metrics", get(metrics)),
+        &TaskTracker::new(),
+        stop,
+    )
+    .await;
 }

@@ -30,7 +30,12 @@ where
     let calls = TaskTracker::new();
     calls.close();
     let inner = AsyncRwTransport::new_server(input, output).with_max_line_length(MAX_REQUEST_BYTES);
-    let transport = Draining { inner, caller, calls: calls.clone(), input_ended: stop.child_token() };
+    let transport = Draining {
+        inner,
+        caller,
+        calls: calls.clone(),
+        input_ended: stop.child_token(),
+    };
     let served = match Handler(gateway).serve(transport).await {
         Ok(running) => running.waiting().await.map(drop).map_err(io::Error::other),
         Err(ServerInitializeError::ConnectionClosed(_)) => Ok(()),
@@ -59,7 +64,9 @@ impl<T: Transport<RoleServer>> Transport<RoleServer> for Draining<T> {
 
     async fn receive(&mut self) -> Option<ClientJsonRpcMessage> {
         if let Some(Some(mut message)) = self.input_ended.run_until_cancelled(self.inner.receive()).await {
-            let channel = Channel::Stdio { input_ended: self.input_ended.clone() };
+            let channel = Channel::Stdio {
+                input_ended: self.input_ended.clone(),
+            };
             if is_work(&message) {
                 message.insert_extension(Arc::new(Scope {
                     caller: self.caller.clone(),

@@ -32,7 +32,9 @@ pub struct AuditTrail {
 impl AuditFile {
     /// Whether a line could be appended. It writes none.
     pub fn check(&self) -> Result<(), StoreError> {
-        private_file::open(&self.0).map(drop).map_err(|error| self.error(&error))
+        private_file::open(&self.0)
+            .map(drop)
+            .map_err(|error| self.error(&error))
     }
 
     /// Reads the file a line at a time, and holds only the writes that are wanted.
@@ -47,7 +49,12 @@ impl AuditFile {
             let line = line.map_err(|error| self.error(&error))?;
             match serde_json::from_slice::<AuditEntry>(&line) {
                 Ok(entry) => match writes.get_mut(&entry.request_id) {
-                    Some(first) => *first = AuditEntry { time: first.time, ..entry },
+                    Some(first) => {
+                        *first = AuditEntry {
+                            time: first.time,
+                            ..entry
+                        }
+                    }
                     None if is_wanted(&entry) => drop(writes.insert(entry.request_id.clone(), entry)),
                     None => {}
                 },
@@ -55,7 +62,10 @@ impl AuditFile {
                 Err(_) => unreadable_lines.push(index + 1),
             }
         }
-        Ok(AuditTrail { writes: writes.into_values().collect(), unreadable_lines })
+        Ok(AuditTrail {
+            writes: writes.into_values().collect(),
+            unreadable_lines,
+        })
     }
 
     fn error(&self, error: &io::Error) -> StoreError {
@@ -78,7 +88,11 @@ fn append(path: &Path, entry: &AuditEntry) -> io::Result<()> {
 
     let is_new = file.metadata()?.len() == 0;
     // A full disk or a power cut may have left half a line, which must not swallow this one.
-    let mut line = if is_new || last_byte(&mut file)? == b'\n' { Vec::new() } else { vec![b'\n'] };
+    let mut line = if is_new || last_byte(&mut file)? == b'\n' {
+        Vec::new()
+    } else {
+        vec![b'\n']
+    };
     serde_json::to_writer(&mut line, entry)?;
     line.push(b'\n');
     // One appending write, so the lines of several processes do not mix.

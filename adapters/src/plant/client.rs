@@ -45,7 +45,10 @@ impl PlantAuth for PlantClient {
         match (answer.is_2xx(), answer.head.errcode, token) {
             (true, Some(0.0), Some(token)) => Ok(token),
             // Under any status: a refusal must be known as one, or the account is soon locked.
-            (_, Some(code), _) if code != 0.0 => Err(PlantError { envelope: None, ..self.errcode(answer, code) }),
+            (_, Some(code), _) if code != 0.0 => Err(PlantError {
+                envelope: None,
+                ..self.errcode(answer, code)
+            }),
             // These are not quoted, as they may well hold a token under another name.
             (true, ..) if is_json => Err(answer.unexpected("it lacks errcode 0 or a usable token")),
             _ if is_json && answer.text.to_lowercase().contains("token") => Err(answer.unexpected("")),
@@ -70,7 +73,10 @@ impl PlantApi for PlantClient {
         };
         let answer = self.post(context, project, route, Some(token), query).await?;
         match (answer.is_2xx(), answer.head.errcode) {
-            (true, Some(0.0)) => Ok(PlantReply { page: answer.head.page(), text: answer.text }),
+            (true, Some(0.0)) => Ok(PlantReply {
+                page: answer.head.page(),
+                text: answer.text,
+            }),
             (true, Some(code)) => Err(self.errcode(answer, code)),
             _ => Err(answer.quoted()),
         }
@@ -86,7 +92,10 @@ impl PlantApi for PlantClient {
         let batch: &Batch = batch;
         let answer = self.post(context, project, WRITE, Some(token), batch).await?;
         match (answer.is_2xx(), answer.head.state, answer.head.errcode) {
-            (true, Some(0.0), None | Some(0.0)) => Ok(PlantReply { text: answer.text, page: None }),
+            (true, Some(0.0), None | Some(0.0)) => Ok(PlantReply {
+                text: answer.text,
+                page: None,
+            }),
             (true, Some(state), _) if state != 0.0 => {
                 Err(answer.code("state", state, answer.head.state_info.as_deref(), false))
             }
@@ -106,13 +115,29 @@ impl PlantClient {
         body: &(impl Serialize + Sync),
     ) -> Result<Answer<'a>, PlantError> {
         let headers = token.map_or_else(HeaderMap::new, |token| secret_header(AUTHORIZATION, token.expose()));
-        let connection = if route == WRITE { Connection::Fresh } else { Connection::Pooled };
-        let sent = self.upstream.post(context, project.base_url.join(route), headers, body, connection).await;
-        let HttpReply { status, text, is_utf8 } =
-            sent.map_err(|error| PlantError { route, kind: PlantErrorKind::Transport(error), envelope: None })?;
+        let connection = if route == WRITE {
+            Connection::Fresh
+        } else {
+            Connection::Pooled
+        };
+        let sent = self
+            .upstream
+            .post(context, project.base_url.join(route), headers, body, connection)
+            .await;
+        let HttpReply { status, text, is_utf8 } = sent.map_err(|error| PlantError {
+            route,
+            kind: PlantErrorKind::Transport(error),
+            envelope: None,
+        })?;
         let text = redact(text, token.map_or("", Token::expose));
         let head = Head::read(&text).filter(|_| is_utf8).unwrap_or_default();
-        Ok(Answer { project, route, status, text, head })
+        Ok(Answer {
+            project,
+            route,
+            status,
+            text,
+            head,
+        })
     }
 
     fn errcode(&self, answer: Answer<'_>, code: f64) -> PlantError {
@@ -127,9 +152,17 @@ impl Answer<'_> {
     }
 
     fn code(&self, field: &'static str, code: f64, message: Option<&str>, token_expired: bool) -> PlantError {
-        let kind =
-            PlantErrorKind::Code { field, code, message: self.excerpt(message.unwrap_or_default()), token_expired };
-        PlantError { route: self.route, kind, envelope: Some(self.without_secrets(&self.text)) }
+        let kind = PlantErrorKind::Code {
+            field,
+            code,
+            message: self.excerpt(message.unwrap_or_default()),
+            token_expired,
+        };
+        PlantError {
+            route: self.route,
+            kind,
+            envelope: Some(self.without_secrets(&self.text)),
+        }
     }
 
     fn quoted(&self) -> PlantError {
@@ -137,8 +170,15 @@ impl Answer<'_> {
     }
 
     fn unexpected(&self, words: &str) -> PlantError {
-        let kind = PlantErrorKind::Unexpected { status: self.status, excerpt: self.excerpt(words) };
-        PlantError { route: self.route, kind, envelope: None }
+        let kind = PlantErrorKind::Unexpected {
+            status: self.status,
+            excerpt: self.excerpt(words),
+        };
+        PlantError {
+            route: self.route,
+            kind,
+            envelope: None,
+        }
     }
 
     /// Cut last, so that no half of a secret is left.
@@ -147,8 +187,11 @@ impl Answer<'_> {
     }
 
     fn without_secrets(&self, text: &str) -> String {
-        [self.project.password.expose_secret(), self.head.token.as_deref().unwrap_or_default()]
-            .into_iter()
-            .fold(text.to_owned(), redact)
+        [
+            self.project.password.expose_secret(),
+            self.head.token.as_deref().unwrap_or_default(),
+        ]
+        .into_iter()
+        .fold(text.to_owned(), redact)
     }
 }

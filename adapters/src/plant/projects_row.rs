@@ -20,7 +20,9 @@ pub(super) struct ProjectsRow(Vec<Box<RawValue>>);
 struct Fields(IndexMap<String, Box<RawValue>>);
 
 pub fn read_projects(text: &str) -> Result<Projects, StoreError> {
-    Ok(Projects::new(ProjectsRow::parse(text)?.0.iter().map(|raw| entry(raw)).collect()))
+    Ok(Projects::new(
+        ProjectsRow::parse(text)?.0.iter().map(|raw| entry(raw)).collect(),
+    ))
 }
 
 impl ProjectsRow {
@@ -28,7 +30,11 @@ impl ProjectsRow {
         let text = Some(trimmed(text)).filter(|text| !text.is_empty()).unwrap_or("[]");
         serde_json::from_str(text).map(Self).map_err(|error| {
             let problem = if error.is_data() { "a JSON array" } else { "valid JSON" };
-            StoreError(format!("the projects row is not {problem} (line {}, column {})", error.line(), error.column()))
+            StoreError(format!(
+                "the projects row is not {problem} (line {}, column {})",
+                error.line(),
+                error.column()
+            ))
         })
     }
 
@@ -36,7 +42,9 @@ impl ProjectsRow {
         let mut same_key = self.0.iter_mut().filter(|raw| has_key(raw, &project.key));
         match (same_key.next(), same_key.next()) {
             (Some(_), Some(_)) => {
-                return Err(StoreError("the project_key occurs more than once; remove the project first".into()));
+                return Err(StoreError(
+                    "the project_key occurs more than once; remove the project first".into(),
+                ));
             }
             (Some(raw), None) => *raw = Fields::of(raw).updated(project)?,
             (None, _) => self.0.push(Fields(IndexMap::new()).updated(project)?),
@@ -64,7 +72,10 @@ fn entry(raw: &RawValue) -> ProjectEntry {
         Ok(project) => ProjectState::Enabled(Arc::new(project)),
         Err(why) => ProjectState::Broken(why),
     };
-    ProjectEntry { key: fields.trimmed("project_key").ok(), state }
+    ProjectEntry {
+        key: fields.trimmed("project_key").ok(),
+        state,
+    }
 }
 
 impl Fields {
@@ -76,15 +87,28 @@ impl Fields {
         let project = Project {
             key: self.trimmed("project_key")?,
             name: self.trimmed("project_name")?,
-            base_url: self.trimmed("base_url")?.parse().map_err(|error| format!("base_url {error}"))?,
+            base_url: self
+                .trimmed("base_url")?
+                .parse()
+                .map_err(|error| format!("base_url {error}"))?,
             username: self.trimmed("username")?,
             password: self.text("password")?.into(),
         };
-        self.enabled().map(|_| project).ok_or_else(|| "enabled must be true or false".to_owned())
+        self.enabled()
+            .map(|_| project)
+            .ok_or_else(|| "enabled must be true or false".to_owned())
     }
 
     fn enabled(&self) -> Option<bool> {
-        match self.0.get("enabled")?.get().trim_matches('"').trim().to_lowercase().as_str() {
+        match self
+            .0
+            .get("enabled")?
+            .get()
+            .trim_matches('"')
+            .trim()
+            .to_lowercase()
+            .as_str()
+        {
             "true" | "1" | "1.0" => Some(true),
             "false" | "0" | "0.0" => Some(false),
             _ => None,

@@ -28,14 +28,23 @@ impl RepeatGuard for SqliteRepeats {
     }
 
     async fn claim(&self, key: &Digest, lifetime: Duration) -> Result<bool, StoreError> {
-        self.0.execute("DELETE FROM claims WHERE until <= unixepoch('subsec')", &[]).await?;
+        self.0
+            .execute("DELETE FROM claims WHERE until <= unixepoch('subsec')", &[])
+            .await?;
         let sql = "INSERT OR IGNORE INTO claims VALUES (?, unixepoch('subsec') + ?)";
-        Ok(self.0.execute(sql, &[key.as_str(), &lifetime.as_secs_f64().to_string()]).await? > 0)
+        Ok(self
+            .0
+            .execute(sql, &[key.as_str(), &lifetime.as_secs_f64().to_string()])
+            .await?
+            > 0)
     }
 
     async fn release_after(&self, key: &Digest, delay: Duration) -> Result<(), StoreError> {
         let sql = "REPLACE INTO claims VALUES (?, unixepoch('subsec') + ?)";
-        self.0.execute(sql, &[key.as_str(), &delay.as_secs_f64().to_string()]).await.map(drop)
+        self.0
+            .execute(sql, &[key.as_str(), &delay.as_secs_f64().to_string()])
+            .await
+            .map(drop)
     }
 }
 
@@ -60,7 +69,12 @@ impl RepeatGuard for Redis {
 }
 
 fn set(key: &Digest, lifetime: Duration) -> redis::Cmd {
-    redis::cmd("SET").arg(redis_key(key)).arg(1).arg("PX").arg(lifetime.as_millis() as u64).take()
+    redis::cmd("SET")
+        .arg(redis_key(key))
+        .arg(1)
+        .arg("PX")
+        .arg(lifetime.as_millis() as u64)
+        .take()
 }
 
 fn redis_key(key: &Digest) -> String {

@@ -51,7 +51,11 @@ impl<'de> Visitor<'de> for Head {
             Value::String(text) => Some(text),
             other => Some(other.to_string()),
         };
-        let number = |value: Value| value.as_f64().or_else(|| value.as_str()?.parse::<i32>().ok().map(f64::from));
+        let number = |value: Value| {
+            value
+                .as_f64()
+                .or_else(|| value.as_str()?.parse::<i32>().ok().map(f64::from))
+        };
         while let Some(key) = map.next_key::<String>()? {
             match key.as_str() {
                 "errcode" => self.errcode = number(map.next_value()?),
@@ -95,7 +99,14 @@ impl<'de> Visitor<'de> for Checked {
         formatter.write_str("any value")
     }
 
-    accept!(visit_unit(), visit_bool(bool), visit_i64(i64), visit_u64(u64), visit_f64(f64), visit_str(&str));
+    accept!(
+        visit_unit(),
+        visit_bool(bool),
+        visit_i64(i64),
+        visit_u64(u64),
+        visit_f64(f64),
+        visit_str(&str)
+    );
 
     fn visit_seq<A: SeqAccess<'de>>(mut self, mut items: A) -> Result<Self, A::Error> {
         while items.next_element::<Self>()?.is_some() {

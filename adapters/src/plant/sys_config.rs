@@ -51,12 +51,23 @@ struct TokenRow {
 }
 
 impl SysConfig {
-    pub fn new(url: DatabaseUrl, Table { name: table, key_column: key, value_column: value }: &Table) -> Self {
+    pub fn new(
+        url: DatabaseUrl,
+        Table {
+            name: table,
+            key_column: key,
+            value_column: value,
+        }: &Table,
+    ) -> Self {
         // The cast makes text of a JSON column. MySQL's own comparison would ignore case and padding.
         let (text, is_unchanged, from_nothing) = match url {
             DatabaseUrl::MySql(_) => {
                 let text = format!("COALESCE(CAST({value} AS CHAR), '')");
-                (text.clone(), format!("CAST({text} AS BINARY) = CAST(? AS BINARY)"), "FROM DUAL")
+                (
+                    text.clone(),
+                    format!("CAST({text} AS BINARY) = CAST(? AS BINARY)"),
+                    "FROM DUAL",
+                )
             }
             _ => {
                 let text = format!("COALESCE(CAST({value} AS TEXT), '')");
@@ -82,7 +93,9 @@ impl SysConfig {
         let mut rows = self.database.texts(&self.select, &[PROJECTS_KEY]).await?;
         match rows.len() {
             0 | 1 => Ok(rows.pop()),
-            count => Err(StoreError(format!("the projects row {PROJECTS_KEY} is there {count} times; keep one"))),
+            count => Err(StoreError(format!(
+                "the projects row {PROJECTS_KEY} is there {count} times; keep one"
+            ))),
         }
     }
 
@@ -97,15 +110,23 @@ impl SysConfig {
             let after = row.to_text();
             let written = match &before {
                 Some(before) => {
-                    self.database.execute(&self.update_if_unchanged, &[&after, PROJECTS_KEY, before]).await?
+                    self.database
+                        .execute(&self.update_if_unchanged, &[&after, PROJECTS_KEY, before])
+                        .await?
                 }
-                None => self.database.execute(&self.insert_if_absent, &[&after, PROJECTS_KEY, PROJECTS_KEY]).await?,
+                None => {
+                    self.database
+                        .execute(&self.insert_if_absent, &[&after, PROJECTS_KEY, PROJECTS_KEY])
+                        .await?
+                }
             };
             if written > 0 {
                 return Ok(true);
             }
         }
-        Err(StoreError("the projects row keeps changing under this edit; try again".to_owned()))
+        Err(StoreError(
+            "the projects row keeps changing under this edit; try again".to_owned(),
+        ))
     }
 }
 
@@ -133,7 +154,10 @@ impl TokenCache for SysConfig {
             .filter_map(|row| serde_json::from_str::<TokenRow>(row).ok())
             .filter(|row| row.base_url == project.base_url && row.username == project.username)
             .filter_map(|row| {
-                Some(IssuedToken { expire_at: Timestamp::from_second(row.expire_at as i64).ok()?, token: row.token })
+                Some(IssuedToken {
+                    expire_at: Timestamp::from_second(row.expire_at as i64).ok()?,
+                    token: row.token,
+                })
             });
         Ok(own.max_by_key(|issued| issued.expire_at))
     }
@@ -148,7 +172,9 @@ impl TokenCache for SysConfig {
         })
         .to_string();
         if self.database.execute(&self.update, &[&row, &key]).await? == 0 {
-            self.database.execute(&self.insert_if_absent, &[&row, &key, &key]).await?;
+            self.database
+                .execute(&self.insert_if_absent, &[&row, &key, &key])
+                .await?;
         }
         Ok(())
     }
@@ -162,7 +188,11 @@ impl Default for Table {
     fn default() -> Self {
         let [name, key_column, value_column] =
             ["sys_config", "config_key", "config_value"].map(|name| Identifier(name.to_owned()));
-        Self { name, key_column, value_column }
+        Self {
+            name,
+            key_column,
+            value_column,
+        }
     }
 }
 
@@ -171,9 +201,12 @@ impl FromStr for Identifier {
 
     fn from_str(text: &str) -> Result<Self, Self::Err> {
         let name = text.trim().trim_matches('`');
-        let fits =
-            !name.is_empty() && name.chars().all(|character| character.is_alphanumeric() || "_$-".contains(character));
-        fits.then(|| Self(name.to_owned())).ok_or("must be a plain name of letters, digits, _, $ and -")
+        let fits = !name.is_empty()
+            && name
+                .chars()
+                .all(|character| character.is_alphanumeric() || "_$-".contains(character));
+        fits.then(|| Self(name.to_owned()))
+            .ok_or("must be a plain name of letters, digits, _, $ and -")
     }
 }
 

@@ -19,7 +19,9 @@ pub struct MemoryTickets {
 
 impl Default for MemoryTickets {
     fn default() -> Self {
-        Self { expiries: Cache::builder().time_to_live(TICKET_LIFETIME).build() }
+        Self {
+            expiries: Cache::builder().time_to_live(TICKET_LIFETIME).build(),
+        }
     }
 }
 
@@ -31,14 +33,25 @@ impl TicketStore for MemoryTickets {
     }
 
     async fn take(&self, key: &Digest) -> Result<bool, StoreError> {
-        Ok(self.expiries.remove(key).await.is_some_and(|expiry| Instant::now() < expiry))
+        Ok(self
+            .expiries
+            .remove(key)
+            .await
+            .is_some_and(|expiry| Instant::now() < expiry))
     }
 }
 
 #[async_trait]
 impl TicketStore for Redis {
     async fn put(&self, key: &Digest, lifetime: Duration) -> Result<(), StoreError> {
-        self.repeatable(redis::cmd("SET").arg(redis_key(key)).arg(1).arg("PX").arg(lifetime.as_millis() as u64)).await
+        self.repeatable(
+            redis::cmd("SET")
+                .arg(redis_key(key))
+                .arg(1)
+                .arg("PX")
+                .arg(lifetime.as_millis() as u64),
+        )
+        .await
     }
 
     async fn take(&self, key: &Digest) -> Result<bool, StoreError> {

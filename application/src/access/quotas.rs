@@ -17,7 +17,9 @@ pub struct Quotas {
 
 impl Quotas {
     pub(crate) async fn admit(&self, call: &Call<'_>, entry: Entry<'_>, request_id: &RequestId) -> Result<(), Failure> {
-        let Some(session) = &call.caller.session else { return Ok(()) };
+        let Some(session) = &call.caller.session else {
+            return Ok(());
+        };
         let tool = entry.definition().name;
         let quota = self.per_tool.get(tool).copied().unwrap_or(self.default);
         // A person's answer has a window of its own: its question has been counted already.
@@ -31,7 +33,10 @@ impl Quotas {
                 let limit = format!("the quota of {} calls in {:?} is used up", quota.calls, quota.window);
                 let english = format!("{limit}. Try again in {seconds} s.");
                 let failure = Failure::in_language(entry.language(), ErrorCode::TooManyCalls, &english, limit);
-                Err(Failure { retry_after: Some(Duration::from_secs(seconds)), ..failure })
+                Err(Failure {
+                    retry_after: Some(Duration::from_secs(seconds)),
+                    ..failure
+                })
             }
             Err(error) => Err(Failure::in_language(
                 entry.language(),

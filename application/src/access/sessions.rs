@@ -30,6 +30,11 @@ impl Sessions {
             return Err(Denial::Expired);
         }
         let digest = Some(id.digest().clone());
-        Ok(Caller { transport: Transport::Http, grants: session.grants, session: digest, client_request: None })
+        Ok(Caller {
+            transport: Transport::Http,
+            grants: session.grants,
+            session: digest,
+            client_request: None,
+        })
     }
 }

@@ -43,12 +43,22 @@ pub(crate) enum Problem {
 
 impl ArgumentError {
     pub(crate) fn new(argument: &str, problem: impl Into<Problem>) -> Self {
-        Self { path: argument.to_owned(), problem: problem.into() }
+        Self {
+            path: argument.to_owned(),
+            problem: problem.into(),
+        }
     }
 
     pub(super) fn inside(self, parent: &str) -> Self {
-        let dot = if self.path.starts_with(char::is_alphabetic) { "." } else { "" };
-        Self { path: format!("{parent}{dot}{}", self.path), ..self }
+        let dot = if self.path.starts_with(char::is_alphabetic) {
+            "."
+        } else {
+            ""
+        };
+        Self {
+            path: format!("{parent}{dot}{}", self.path),
+            ..self
+        }
     }
 
     /// A plant tool reports it in its result, a freight tool as a protocol error.
@@ -58,9 +68,11 @@ impl ArgumentError {
         let cause = format!("bad value for {path}");
         match language {
             Language::English => Failure::english(ErrorCode::BadArguments, &format!("{path}: {english}."), cause),
-            Language::Chinese => {
-                Failure::invalid_request(ErrorCode::BadArguments, format!("参数有误（{path}）：{chinese}。"), cause)
-            }
+            Language::Chinese => Failure::invalid_request(
+                ErrorCode::BadArguments,
+                format!("参数有误（{path}）：{chinese}。"),
+                cause,
+            ),
         }
     }
 }
@@ -69,9 +81,16 @@ impl Problem {
     fn explanations(&self) -> [String; 2] {
         let fixed = |english: &str, chinese: &str| [english.to_owned(), chinese.to_owned()];
         match self {
-            Self::Undeclared { name, meant: Some(meant), .. } => {
+            Self::Undeclared {
+                name,
+                meant: Some(meant),
+                ..
+            } => {
                 let name = quoted(name);
-                [format!("{name} is not declared; did you mean {meant}"), format!("没有参数 {name}，是否想用 {meant}")]
+                [
+                    format!("{name} is not declared; did you mean {meant}"),
+                    format!("没有参数 {name}，是否想用 {meant}"),
+                ]
             }
             Self::Undeclared { name, declared, .. } => {
                 let name = quoted(name);
@@ -96,14 +115,16 @@ impl Problem {
                 format!("超过 {MAX_LIST_ITEMS} 项的上限，请分批"),
             ],
             Self::NotAChoice(choices) => [format!("must be one of {choices}"), format!("应为以下之一：{choices}")],
-            Self::NotAnIntegerIn { min, max } => {
-                [format!("must be an integer from {min} to {max}"), format!("应为 {min} 到 {max} 之间的整数")]
-            }
+            Self::NotAnIntegerIn { min, max } => [
+                format!("must be an integer from {min} to {max}"),
+                format!("应为 {min} 到 {max} 之间的整数"),
+            ],
             Self::NotABoolean => fixed("must be true or false", "应为 true 或 false"),
             Self::NotAnObject => fixed("must be an object", "应为对象"),
-            Self::BrokenJson => {
-                fixed("looks like JSON in a string, but is not valid JSON", "看起来是字符串形式的 JSON，但格式不正确")
-            }
+            Self::BrokenJson => fixed(
+                "looks like JSON in a string, but is not valid JSON",
+                "看起来是字符串形式的 JSON，但格式不正确",
+            ),
             Self::Rule(rule) => fixed(rule, rule),
         }
     }

@@ -8,13 +8,19 @@ use crate::{JsonObject, closest_name};
 
 pub(super) fn object(fields: &[Field], mut sent: JsonObject) -> Result<JsonObject, ArgumentError> {
     // This stops identity overrides, and misspelt filters, which would otherwise return everything.
-    let is_declared =
-        |name: &String| fields.iter().any(|field| field.name == *name || field.alias.as_ref() == Some(name));
+    let is_declared = |name: &String| {
+        fields
+            .iter()
+            .any(|field| field.name == *name || field.alias.as_ref() == Some(name))
+    };
     if let Some(name) = sent.keys().find(|name| !is_declared(name)) {
         let names = || fields.iter().map(|field| field.name.as_str());
         let meant = closest_name(name, names()).map(str::to_owned);
-        let problem =
-            Problem::Undeclared { name: name.clone(), meant, declared: names().collect::<Vec<_>>().join(", ") };
+        let problem = Problem::Undeclared {
+            name: name.clone(),
+            meant,
+            declared: names().collect::<Vec<_>>().join(", "),
+        };
         return Err(problem.into());
     }
     let mut clean = JsonObject::new();
@@ -29,7 +35,11 @@ fn take(field: &Field, sent: &mut JsonObject) -> Result<Option<Value>, ArgumentE
     let names = [Some(&field.name), field.alias.as_ref()];
     // A point's blank value goes on to the policy, which lists and audits every offending point.
     let is_given = |value: &Value| matches!(field.shape, Shape::PointValue) || !is_absent(value);
-    let mut given = names.into_iter().flatten().filter_map(|name| sent.remove(name)).filter(is_given);
+    let mut given = names
+        .into_iter()
+        .flatten()
+        .filter_map(|name| sent.remove(name))
+        .filter(is_given);
     let value = given.next().map(|value| read(&field.shape, value)).transpose()?;
     if given.next().is_some() {
         return Err(Problem::GivenTwice.into());
@@ -88,29 +98,43 @@ fn point_value(value: Value) -> Result<String, Problem> {
 }
 
 fn within_limit(text: String) -> Result<Value, Problem> {
-    if text.chars().nth(MAX_TEXT_CHARS).is_some() { Err(Problem::TooLong) } else { Ok(text.into()) }
+    if text.chars().nth(MAX_TEXT_CHARS).is_some() {
+        Err(Problem::TooLong)
+    } else {
+        Ok(text.into())
+    }
 }
 
 fn choice(choices: &[String], sent: &str) -> Result<Value, Problem> {
     let chosen = choices.iter().find(|choice| choice.eq_ignore_ascii_case(sent.trim()));
-    chosen.map(|choice| choice.as_str().into()).ok_or_else(|| Problem::NotAChoice(choices.join(", ")))
+    chosen
+        .map(|choice| choice.as_str().into())
+        .ok_or_else(|| Problem::NotAChoice(choices.join(", ")))
 }
 
 fn integer(value: &Value, min: u64, max: u64) -> Result<Value, Problem> {
     let number = value.as_f64().or_else(|| value.as_str()?.trim().parse().ok());
     let fitting = number.filter(|number| number.fract() == 0.0 && (min as f64..=max as f64).contains(number));
-    fitting.map(|number| (number as u64).into()).ok_or(Problem::NotAnIntegerIn { min, max })
+    fitting
+        .map(|number| (number as u64).into())
+        .ok_or(Problem::NotAnIntegerIn { min, max })
 }
 
 fn boolean(value: &Value) -> Result<Value, Problem> {
-    let flag = value.as_bool().or_else(|| value.as_str()?.trim().to_lowercase().parse().ok());
+    let flag = value
+        .as_bool()
+        .or_else(|| value.as_str()?.trim().to_lowercase().parse().ok());
     flag.map(Value::Bool).ok_or(Problem::NotABoolean)
 }
 
 fn list(shape: &Shape, items: Vec<Value>) -> Result<Value, ArgumentError> {
     // A blank among texts is an empty row. A blank among points is a batch that is not as meant.
     let is_blank = |item: &Value| matches!(shape, Shape::Text) && is_absent(item);
-    let items: Vec<_> = items.into_iter().enumerate().filter(|(_, item)| !is_blank(item)).collect();
+    let items: Vec<_> = items
+        .into_iter()
+        .enumerate()
+        .filter(|(_, item)| !is_blank(item))
+        .collect();
     if items.len() > MAX_LIST_ITEMS {
         return Err(Problem::TooManyItems.into());
     }
@@ -129,7 +153,9 @@ fn items(value: Value) -> Result<Vec<Value>, Problem> {
 
 /// Unpacks a list or an object that was sent as a JSON string.
 fn decoded(value: Value, open: char, close: char) -> Result<Value, Problem> {
-    let Some(text) = value.as_str().map(str::trim).filter(|text| text.starts_with(open)) else { return Ok(value) };
+    let Some(text) = value.as_str().map(str::trim).filter(|text| text.starts_with(open)) else {
+        return Ok(value);
+    };
     match serde_json::from_str(text) {
         Ok(decoded) => Ok(decoded),
         Err(_) if text.find(close) == Some(text.len() - 1) => Err(Problem::BrokenJson),

@@ -39,7 +39,12 @@ impl Field {
                 shape: Shape::of(schema),
             }
         };
-        member(schema, "properties").as_object().into_iter().flatten().map(field).collect()
+        member(schema, "properties")
+            .as_object()
+            .into_iter()
+            .flatten()
+            .map(field)
+            .collect()
     }
 
     fn schema(&self) -> Value {
@@ -62,7 +67,10 @@ impl Shape {
         match member(schema, "kind").as_str().or(types.first().map(String::as_str)) {
             Some("pasted") => Self::Pasted,
             Some("point_value") => Self::PointValue,
-            Some("integer") => Self::Integer { min: bound("minimum"), max: bound("maximum") },
+            Some("integer") => Self::Integer {
+                min: bound("minimum"),
+                max: bound("maximum"),
+            },
             Some("boolean") => Self::Boolean,
             Some("array") => Self::List(Box::new(Self::of(member(schema, "items")))),
             Some("object") => Self::Object(Field::all_of(schema)),
@@ -77,7 +85,10 @@ impl Shape {
             Self::Choice(choices) => typed("string", [("enum", json!(choices))]),
             Self::Integer { min, max } => typed("integer", [("minimum", json!(min)), ("maximum", json!(max))]),
             Self::Boolean => typed("boolean", []),
-            Self::List(item) => typed("array", [("items", item.schema().into()), ("maxItems", json!(MAX_LIST_ITEMS))]),
+            Self::List(item) => typed(
+                "array",
+                [("items", item.schema().into()), ("maxItems", json!(MAX_LIST_ITEMS))],
+            ),
             Self::Pasted => typed("array", [("items", typed("string", []).into())]),
             Self::Object(fields) => object_schema(fields),
         }
@@ -85,14 +96,33 @@ impl Shape {
 }
 
 pub(super) fn object_schema(fields: &[Field]) -> JsonObject {
-    let properties: JsonObject = fields.iter().map(|field| (field.name.clone(), field.schema())).collect();
-    let required: Vec<_> = fields.iter().filter(|field| field.required).map(|field| &field.name).collect();
-    let keywords = [("properties", properties.into()), ("additionalProperties", json!(false))];
-    typed("object", keywords.into_iter().chain((!required.is_empty()).then(|| ("required", json!(required)))))
+    let properties: JsonObject = fields
+        .iter()
+        .map(|field| (field.name.clone(), field.schema()))
+        .collect();
+    let required: Vec<_> = fields
+        .iter()
+        .filter(|field| field.required)
+        .map(|field| &field.name)
+        .collect();
+    let keywords = [
+        ("properties", properties.into()),
+        ("additionalProperties", json!(false)),
+    ];
+    typed(
+        "object",
+        keywords
+            .into_iter()
+            .chain((!required.is_empty()).then(|| ("required", json!(required)))),
+    )
 }
 
 fn typed(name: &str, keywords: impl IntoIterator<Item = (&'static str, Value)>) -> JsonObject {
-    [("type", json!(name))].into_iter().chain(keywords).map(|(key, value)| (key.to_owned(), value)).collect()
+    [("type", json!(name))]
+        .into_iter()
+        .chain(keywords)
+        .map(|(key, value)| (key.to_owned(), value))
+        .collect()
 }
 
 fn member<'a>(schema: &'a Value, name: &str) -> &'a Value {

@@ -32,19 +32,33 @@ pub(super) type Row<'a> = Vec<Option<&'a Scalar>>;
 
 impl AllowList {
     pub(super) fn of(labels: &[(&str, &str)]) -> Self {
-        let label = |&(key, label): &(&str, &str)| Label { key: key.to_owned(), label: label.to_owned() };
+        let label = |&(key, label): &(&str, &str)| Label {
+            key: key.to_owned(),
+            label: label.to_owned(),
+        };
         Self::new(labels.iter().map(label).collect(), Vec::new())
     }
 
     /// A key that is ignored by name is dropped even if it is listed.
     pub(super) fn new(mut labels: Vec<Label>, ignored: Vec<String>) -> Self {
         labels.retain(|label| !ignored.contains(&label.key));
-        let positions = labels.iter().enumerate().map(|(position, label)| (label.key.clone(), position)).collect();
-        Self { labels, positions, ignored }
+        let positions = labels
+            .iter()
+            .enumerate()
+            .map(|(position, label)| (label.key.clone(), position))
+            .collect();
+        Self {
+            labels,
+            positions,
+            ignored,
+        }
     }
 
     pub(super) fn fit(&mut self, replacement: Option<Vec<Label>>, ignored: &[String]) {
-        *self = Self::new(replacement.unwrap_or(std::mem::take(&mut self.labels)), ignored.to_vec());
+        *self = Self::new(
+            replacement.unwrap_or(std::mem::take(&mut self.labels)),
+            ignored.to_vec(),
+        );
     }
 
     /// For groups, options and files, which need all that is listed: ignoring a `status` column
@@ -67,7 +81,10 @@ impl AllowList {
         match self.positions.get(key) {
             Some(&position) => Ok(Some(position)),
             None if self.ignored.iter().any(|ignored| ignored == "*" || ignored == key) => Ok(None),
-            None => Err(FreightError::UnknownKey { place, key: key.to_owned() }),
+            None => Err(FreightError::UnknownKey {
+                place,
+                key: key.to_owned(),
+            }),
         }
     }
 

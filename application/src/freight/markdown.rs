@@ -87,7 +87,10 @@ fn push_value(out: &mut String, value: &Scalar, is_link: bool) {
 
 /// An http or https address, spelt so that it cannot end a link or a table cell.
 pub(super) fn link_target(url: &str) -> Option<String> {
-    let starts_with = |scheme: &str| url.get(..scheme.len()).is_some_and(|start| start.eq_ignore_ascii_case(scheme));
+    let starts_with = |scheme: &str| {
+        url.get(..scheme.len())
+            .is_some_and(|start| start.eq_ignore_ascii_case(scheme))
+    };
     if !(starts_with("http://") || starts_with("https://")) || url.contains(is_unprintable) {
         return None;
     }

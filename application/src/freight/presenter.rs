@@ -23,9 +23,11 @@ pub(super) fn present(
     match &tool.view {
         View::Table(list) => table::table(list, data, pagination),
         View::Detail { summary, lines } => table::detail(summary, lines, data, pagination),
-        View::Options { groups, option, needs_every_group } => {
-            options::options(groups, option, *needs_every_group, data)
-        }
+        View::Options {
+            groups,
+            option,
+            needs_every_group,
+        } => options::options(groups, option, *needs_every_group, data),
         View::Files(list) => files::files(list, data),
         View::Legacy(fallback) => legacy::legacy(fallback, data, pagination),
     }
@@ -41,9 +43,14 @@ fn presented(content: impl Serialize, mut text: String, note: Option<String>) ->
         note: Option<&'a str>,
     }
 
-    let structured = serde_json::to_string(&Noted { content, note: note.as_deref() });
+    let structured = serde_json::to_string(&Noted {
+        content,
+        note: note.as_deref(),
+    });
     text.extend(note.iter().flat_map(|note| ["\n\n", note]));
-    structured.map(|structured| Presented { text, structured }).or(Err(malformed("the result is not JSON")))
+    structured
+        .map(|structured| Presented { text, structured })
+        .or(Err(malformed("the result is not JSON")))
 }
 
 /// The values of some keys of an option or a file, once the record has passed its list.
@@ -54,7 +61,13 @@ fn values<'a, const N: usize>(
     keys: [&str; N],
 ) -> Result<[&'a Scalar; N], FreightError> {
     let row = list.row(place, record)?;
-    let value = |key| list.labels().iter().zip(&row).find(|(label, _)| label.key == key).and_then(|(_, value)| *value);
+    let value = |key| {
+        list.labels()
+            .iter()
+            .zip(&row)
+            .find(|(label, _)| label.key == key)
+            .and_then(|(_, value)| *value)
+    };
     Ok(keys.map(|key| value(key).unwrap_or(&Scalar::Null)))
 }
 

@@ -23,7 +23,11 @@ pub struct FieldReport {
 impl FieldReport {
     pub(super) fn new(tool: &FreightTool, data: &FreightData, paging: Option<Paging>) -> Self {
         let lacks_total = paging.is_some() && data.total.is_none();
-        let mut report = Self { refusal: presenter::present(tool, data, paging).err(), lacks_total, ..Self::default() };
+        let mut report = Self {
+            refusal: presenter::present(tool, data, paging).err(),
+            lacks_total,
+            ..Self::default()
+        };
         let table = || keys(&data.records).chain(data.columns.iter().map(|column| column.key.as_str()));
         match &tool.view {
             View::Table(list) => report.compare(list, table()),
@@ -45,7 +49,8 @@ impl FieldReport {
         let came: BTreeSet<_> = keys.collect();
         let name = |key: &&str| loggable_name(key).to_owned();
         self.came.extend(came.iter().map(name));
-        self.unknown.extend(came.iter().filter(|key| list.position("", key).is_err()).map(name));
+        self.unknown
+            .extend(came.iter().filter(|key| list.position("", key).is_err()).map(name));
         self.missing.extend(
             list.labels()
                 .iter()

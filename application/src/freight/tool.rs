@@ -53,7 +53,11 @@ impl FreightTool {
     /// A tool that also takes `page` and `limit`.
     pub(super) fn paged<A: JsonSchema + DeserializeOwned + 'static>(about: About, view: View, query: Query<A>) -> Self {
         let request = move |Paged { page, limit, rest }| query(rest).map(|query| (query, Some(Paging { page, limit })));
-        Self { tool: Tool::new(about, Effect::Read, Arguments::new(), request), view, timeout: None }
+        Self {
+            tool: Tool::new(about, Effect::Read, Arguments::new(), request),
+            view,
+            timeout: None,
+        }
     }
 
     pub(super) fn unpaged<A: JsonSchema + DeserializeOwned + 'static>(
@@ -62,9 +66,17 @@ impl FreightTool {
         arguments: Arguments<A>,
         query: Query<A>,
     ) -> Self {
-        let effect = if view.shape() == Shape::Files { Effect::Export } else { Effect::Read };
+        let effect = if view.shape() == Shape::Files {
+            Effect::Export
+        } else {
+            Effect::Read
+        };
         let request = move |arguments| query(arguments).map(|query| (query, None));
-        Self { tool: Tool::new(about, effect, arguments, request), view, timeout: None }
+        Self {
+            tool: Tool::new(about, effect, arguments, request),
+            view,
+            timeout: None,
+        }
     }
 
     pub fn definition(&self) -> &Definition {
@@ -90,14 +102,21 @@ impl FreightTool {
             }
             View::Files(file) => file.ignore_unlisted(ignored),
         }
-        Self { timeout: own.timeout, ..self }
+        Self {
+            timeout: own.timeout,
+            ..self
+        }
     }
 }
 
 impl View {
     pub(super) fn options(groups: &[(&str, &str)], needs_every_group: bool) -> Self {
         let option = AllowList::of(&[("value", "值"), ("label", "名称"), ("code", "代码")]);
-        Self::Options { groups: AllowList::of(groups), option, needs_every_group }
+        Self::Options {
+            groups: AllowList::of(groups),
+            option,
+            needs_every_group,
+        }
     }
 
     pub(super) fn files() -> Self {

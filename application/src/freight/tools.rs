@@ -37,12 +37,23 @@ struct Filters {
 impl Filters {
     fn read(self) -> Result<OrderFilters, ArgumentError> {
         let date = |name, text: Option<String>| {
-            text.as_deref().map(typed_date).transpose().map_err(|error| ArgumentError::new(name, error))
+            text.as_deref()
+                .map(typed_date)
+                .transpose()
+                .map_err(|error| ArgumentError::new(name, error))
         };
-        let (from, to) = (date("created_from", self.created_from)?, date("created_to", self.created_to)?);
+        let (from, to) = (
+            date("created_from", self.created_from)?,
+            date("created_to", self.created_to)?,
+        );
         let created = CreatedRange::new(from, to)
             .ok_or_else(|| ArgumentError::new("created_to", "结束日期早于开始日期（created_from）"))?;
-        Ok(OrderFilters { customer: self.customer, channel: self.channel, warehouse: self.warehouse, created })
+        Ok(OrderFilters {
+            customer: self.customer,
+            channel: self.channel,
+            warehouse: self.warehouse,
+            created,
+        })
     }
 }
 
@@ -70,5 +81,10 @@ fn exactly_one<T, const N: usize>(lists: [NumberList<T>; N]) -> Result<T, Argume
         given.extend(numbers(name, pasted, Spelling::Strict)?.map(kind));
     }
     let only = given.pop().filter(|_| given.is_empty());
-    only.ok_or_else(|| ArgumentError::new(&names.join(", "), "必须且只能提供其中一个列表；号码类型不明确时请先问用户"))
+    only.ok_or_else(|| {
+        ArgumentError::new(
+            &names.join(", "),
+            "必须且只能提供其中一个列表；号码类型不明确时请先问用户",
+        )
+    })
 }

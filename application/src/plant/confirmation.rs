@@ -26,36 +26,51 @@ impl Write<'_> {
                 let is_valid = tickets.take(&key(&ticket)).await.map_err(unavailable)?;
                 match (confirmed, is_valid) {
                     (true, true) => Ok(None),
-                    (true, false) => {
-                        Err("the confirmation has expired, was used already, or belongs to another caller or batch"
-                            .into())
-                    }
+                    (true, false) => Err(
+                        "the confirmation has expired, was used already, or belongs to another caller or batch".into(),
+                    ),
                     (false, _) => Err("the person did not confirm it".into()),
                 }
             }
             (_, Confirm::Client) => Ok(None),
             (Confirmation::CannotAsk { reason }, Confirm::Gateway) => {
-                Err(format!("the policy needs a person's confirmation, but {reason}").as_str().into())
+                Err(format!("the policy needs a person's confirmation, but {reason}")
+                    .as_str()
+                    .into())
             }
             (Confirmation::CanAsk, Confirm::Gateway) => {
                 // Nobody should be asked about a batch that will be refused as a repeat.
                 self.refuse_repeat(
-                    self.plant.ports.repeats.is_claimed(&self.batch.effect_on(&project.base_url)).await,
+                    self.plant
+                        .ports
+                        .repeats
+                        .is_claimed(&self.batch.effect_on(&project.base_url))
+                        .await,
                 )?;
                 let ticket = Ticket::generate();
                 tickets.put(&key(&ticket), TICKET_LIFETIME).await.map_err(unavailable)?;
-                Ok(Some(Question { prompt: self.prompt(project), ticket }))
+                Ok(Some(Question {
+                    prompt: self.prompt(project),
+                    ticket,
+                }))
             }
         }
     }
 
     fn prompt(&self, project: &Project) -> String {
-        let (name, key, count) = (printable(&project.name), printable(&project.key), self.batch.points.len());
+        let (name, key, count) = (
+            printable(&project.name),
+            printable(&project.key),
+            self.batch.points.len(),
+        );
         let points = self
             .batch
             .points
             .iter()
             .map(|point| format!("\n  {} = {}", printable(&point.point_id), printable(&point.value)));
-        format!("Write {count} point(s) to {name} ({key})? This moves real equipment.{}", points.collect::<String>())
+        format!(
+            "Write {count} point(s) to {name} ({key})? This moves real equipment.{}",
+            points.collect::<String>()
+        )
     }
 }

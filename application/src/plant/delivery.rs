@@ -24,8 +24,18 @@ impl Write<'_> {
             Ok(Err(error)) => judged(error),
             Err(before_sending) => {
                 let message = format!("The write was not sent. {}", before_sending.message);
-                let failure = Failure { code: ErrorCode::WriteNotSent, message, ..before_sending };
-                (AuditEvent::NotSent, Executed::Failed { failure, envelope: None })
+                let failure = Failure {
+                    code: ErrorCode::WriteNotSent,
+                    message,
+                    ..before_sending
+                };
+                (
+                    AuditEvent::NotSent,
+                    Executed::Failed {
+                        failure,
+                        envelope: None,
+                    },
+                )
             }
         }
     }
@@ -37,7 +47,11 @@ impl Write<'_> {
             Err(error) if error.is_token_expired() => {
                 let renewed = logins.renew(self.context, project, &lease, Renewal::Login).await;
                 // Only HTTP 401 proves that the platform did not look at the batch.
-                if error.is_unauthorized() { self.send(project, &renewed?, batch).await } else { Ok(Err(error)) }
+                if error.is_unauthorized() {
+                    self.send(project, &renewed?, batch).await
+                } else {
+                    Ok(Err(error))
+                }
             }
             answered => Ok(answered),
         }
@@ -49,17 +63,28 @@ impl Write<'_> {
             let reason = "too little of plant.timeout was left after the login.";
             return Err(Failure::english(ErrorCode::TimedOut, reason, reason));
         }
-        Ok(self.plant.ports.api.write(self.context, project, lease.token(), batch).await)
+        Ok(self
+            .plant
+            .ports
+            .api
+            .write(self.context, project, lease.token(), batch)
+            .await)
     }
 }
 
 fn judged(mut error: PlantError) -> (AuditEvent, Executed) {
     let (event, code, advice) = match &error.kind {
-        PlantErrorKind::Transport(transport) if transport.was_not_sent() => {
-            (AuditEvent::NotSent, ErrorCode::WriteNotSent, "the write was not sent, and nothing has changed.")
-        }
+        PlantErrorKind::Transport(transport) if transport.was_not_sent() => (
+            AuditEvent::NotSent,
+            ErrorCode::WriteNotSent,
+            "the write was not sent, and nothing has changed.",
+        ),
         // Any other code than the write's own `state` may be that of a proxy that gave up waiting.
-        PlantErrorKind::Code { field: "errcode", token_expired: false, .. } => UNKNOWN,
+        PlantErrorKind::Code {
+            field: "errcode",
+            token_expired: false,
+            ..
+        } => UNKNOWN,
         _ if error.is_refusal() => (
             AuditEvent::RefusedByPlatform,
             ErrorCode::WriteRejected,
@@ -68,7 +93,11 @@ fn judged(mut error: PlantError) -> (AuditEvent, Executed) {
         _ => UNKNOWN,
     };
     let envelope = error.envelope.take();
-    let failure = Failure::english(code, &format!("{advice} {}", error.with_quotation()), Cause::Plant(error));
+    let failure = Failure::english(
+        code,
+        &format!("{advice} {}", error.with_quotation()),
+        Cause::Plant(error),
+    );
     (event, Executed::Failed { failure, envelope })
 }
 

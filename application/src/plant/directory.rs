@@ -22,7 +22,10 @@ pub(super) struct Directory {
 
 impl Directory {
     pub(super) fn new(config: Arc<dyn ProjectConfig>) -> Self {
-        Self { config, cache: Cache::builder().time_to_live(FRESH_FOR).build() }
+        Self {
+            config,
+            cache: Cache::builder().time_to_live(FRESH_FOR).build(),
+        }
     }
 
     pub(super) async fn projects(&self) -> Result<Arc<Projects>, Failure> {
@@ -40,13 +43,21 @@ impl Directory {
             Some(ProjectState::Enabled(project)) => Ok(project.clone()),
             Some(ProjectState::Broken(why)) => {
                 let reason = format!("project {} is closed until its entry is mended: {why}.", quoted(key));
-                Err(Failure::english(ErrorCode::Other, &reason, format!("broken project entry: {why}")))
+                Err(Failure::english(
+                    ErrorCode::Other,
+                    &reason,
+                    format!("broken project entry: {why}"),
+                ))
             }
             // One message for all three, so that it does not tell which projects exist.
             Some(ProjectState::Disabled(_)) | None => {
                 let keys: Vec<_> = projects.usable(grant).map(|project| &project.key).collect();
                 let reason = format!("project_key is unknown, disabled or not granted. This caller may use: {keys:?}.");
-                Err(Failure::english(ErrorCode::Forbidden, &reason, "project unknown, disabled or not granted"))
+                Err(Failure::english(
+                    ErrorCode::Forbidden,
+                    &reason,
+                    "project unknown, disabled or not granted",
+                ))
             }
         }
     }

@@ -26,7 +26,12 @@ pub(super) struct LoginPause {
 
 impl LoginPause {
     pub(super) fn new(project: &Project, guard: Arc<dyn RepeatGuard>) -> Self {
-        Self { credentials: project.credentials(), guard, refusals: 0, current: None }
+        Self {
+            credentials: project.credentials(),
+            guard,
+            refusals: 0,
+            current: None,
+        }
     }
 
     /// Logs in, unless the credentials rest.
@@ -41,7 +46,11 @@ impl LoginPause {
             let reason = format!(
                 "the platform has just refused the login, so these credentials rest. {ADVICE} `opsgate doctor` tries them at once."
             );
-            return Err(Failure::english(ErrorCode::Rejected, &reason, "the credentials rest after a refused login"));
+            return Err(Failure::english(
+                ErrorCode::Rejected,
+                &reason,
+                "the credentials rest after a refused login",
+            ));
         }
         match log_in().await {
             Ok(token) => {
@@ -54,14 +63,22 @@ impl LoginPause {
     }
 
     async fn begin(&mut self, refusal: PlantError, patience: Duration) -> Failure {
-        self.refusals = timeout(patience, self.count_refusal()).await.unwrap_or(0).max(self.refusals + 1);
+        self.refusals = timeout(patience, self.count_refusal())
+            .await
+            .unwrap_or(0)
+            .max(self.refusals + 1);
         let pause = pause_after(self.refusals);
-        timeout(patience, self.guard.release_after(&self.credentials, pause)).await.ok();
+        timeout(patience, self.guard.release_after(&self.credentials, pause))
+            .await
+            .ok();
         let lead = format!(
             "the platform refused the login, so these credentials rest for {} s to keep the account from being locked. {ADVICE} ",
             pause.as_secs()
         );
-        self.current.insert((Instant::now() + pause, platform_failure(&lead, refusal))).1.clone()
+        self.current
+            .insert((Instant::now() + pause, platform_failure(&lead, refusal)))
+            .1
+            .clone()
     }
 
     /// Counts across processes: the n-th recent refusal is the first to claim the number n.

@@ -60,7 +60,11 @@ struct State {
 
 impl Logins {
     pub(super) fn new(ports: PlantPorts, token_ttl: Duration) -> Self {
-        Self { ports, token_ttl, accounts: Mutex::default() }
+        Self {
+            ports,
+            token_ttl,
+            accounts: Mutex::default(),
+        }
     }
 
     pub(super) async fn token(&self, context: &CallContext, project: &Arc<Project>) -> Result<Lease, Failure> {
@@ -80,11 +84,16 @@ impl Logins {
     /// Changed credentials start afresh: without the old token, and without the old pause.
     fn account(&self, project: &Arc<Project>) -> Arc<Account> {
         let mut accounts = self.accounts.lock().unwrap_or_else(PoisonError::into_inner);
-        if let Some(account) = accounts.get(&project.key).filter(|account| account.project.has_credentials_of(project))
+        if let Some(account) = accounts
+            .get(&project.key)
+            .filter(|account| account.project.has_credentials_of(project))
         {
             return account.clone();
         }
-        let state = State { last: None, pause: LoginPause::new(project, self.ports.repeats.clone()) };
+        let state = State {
+            last: None,
+            pause: LoginPause::new(project, self.ports.repeats.clone()),
+        };
         let account = Arc::new(Account {
             project: project.clone(),
             ports: self.ports.clone(),
@@ -105,13 +114,15 @@ impl Account {
         way: Renewal,
     ) -> Result<Lease, Failure> {
         let attempts_on_arrival = self.attempts.load(Ordering::Relaxed);
-        let mut state = timeout_at(context.deadline.into(), self.state.clone().lock_owned()).await.map_err(|_| {
-            Failure::english(
-                ErrorCode::TimedOut,
-                "timed out while waiting for the login.",
-                "timed out waiting for a login",
-            )
-        })?;
+        let mut state = timeout_at(context.deadline.into(), self.state.clone().lock_owned())
+            .await
+            .map_err(|_| {
+                Failure::english(
+                    ErrorCode::TimedOut,
+                    "timed out while waiting for the login.",
+                    "timed out waiting for a login",
+                )
+            })?;
         let attempt = self.attempts.load(Ordering::Relaxed);
         let is_rejected = |lease: &Lease| rejected.is_some_and(|rejected| rejected.attempt == lease.attempt);
         match &state.last {
@@ -127,7 +138,11 @@ impl Account {
                 .await
                 .filter(|shared| Some(&shared.token) != rejected.as_ref())
             {
-                Some(issued) => Ok(Lease { issued, is_shared: true, attempt }),
+                Some(issued) => Ok(Lease {
+                    issued,
+                    is_shared: true,
+                    attempt,
+                }),
                 None => self.log_in(&context, &mut state.pause).await.map(|issued| Lease {
                     issued,
                     is_shared: false,
@@ -137,9 +152,13 @@ impl Account {
             self.attempts.store(attempt + 1, Ordering::Relaxed);
             state.last.insert(outcome).clone()
         });
-        obtaining
-            .await
-            .unwrap_or_else(|_| Err(Failure::english(ErrorCode::Other, "an internal error in the login.", "panic")))
+        obtaining.await.unwrap_or_else(|_| {
+            Err(Failure::english(
+                ErrorCode::Other,
+                "an internal error in the login.",
+                "panic",
+            ))
+        })
     }
 
     /// A cache that fails only costs a login.
@@ -148,15 +167,24 @@ impl Account {
             return None;
         }
         let loaded = timeout(patience(context), self.ports.tokens.load(&self.project)).await;
-        loaded.ok().and_then(Result::ok).flatten().filter(|shared| self.is_live(shared))
+        loaded
+            .ok()
+            .and_then(Result::ok)
+            .flatten()
+            .filter(|shared| self.is_live(shared))
     }
 
     async fn log_in(&self, context: &CallContext, pause: &mut LoginPause) -> Result<IssuedToken, Failure> {
-        let token = pause.guard(patience(context), || self.ports.auth.login(context, &self.project)).await?;
+        let token = pause
+            .guard(patience(context), || self.ports.auth.login(context, &self.project))
+            .await?;
         let issued = IssuedToken::new(token, self.ports.clock.now(), self.token_ttl);
         if let Ok(Err(error)) = timeout(patience(context), self.ports.tokens.save(&self.project, &issued)).await {
             let cause = error.to_string();
-            tracing::warn!(cause, "the token row cannot be written, so each process logs in by itself");
+            tracing::warn!(
+                cause,
+                "the token row cannot be written, so each process logs in by itself"
+            );
         }
         Ok(issued)
     }

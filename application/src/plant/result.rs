@@ -17,13 +17,19 @@ impl Executed {
     pub(super) fn from_read(reply: Result<PlantReply, PlantError>) -> Self {
         match reply {
             Ok(reply) => Self::Replied(reply),
-            Err(mut error) => Self::Failed { envelope: error.envelope.take(), failure: platform_failure("", error) },
+            Err(mut error) => Self::Failed {
+                envelope: error.envelope.take(),
+                failure: platform_failure("", error),
+            },
         }
     }
 
     /// A result of the gateway's own making.
     pub(super) fn own(object: &Value) -> Self {
-        Self::Replied(PlantReply { text: object.to_string(), page: None })
+        Self::Replied(PlantReply {
+            text: object.to_string(),
+            page: None,
+        })
     }
 
     pub(super) fn project_list<'a>(projects: impl Iterator<Item = (&'a Project, Option<&'a WritePolicy>)>) -> Self {
@@ -44,7 +50,10 @@ impl Executed {
                 if let Some((note, end)) = page.and_then(note).zip(text.rfind('}')) {
                     text.insert_str(end, &format!(",\"mcp_note\":{}", json!(note)));
                 }
-                Ok(Presented { structured: text.clone(), text })
+                Ok(Presented {
+                    structured: text.clone(),
+                    text,
+                })
             }
             Self::Failed { failure, .. } => Err(failure),
         }
@@ -69,12 +78,22 @@ fn rule(rule: &PointRule) -> Value {
     }
 }
 
-fn note(ReplyPage { number, total_pages, is_empty }: ReplyPage) -> Option<String> {
+fn note(
+    ReplyPage {
+        number,
+        total_pages,
+        is_empty,
+    }: ReplyPage,
+) -> Option<String> {
     if number < total_pages {
         let next = number + 1;
-        Some(format!("Only page {number} of {total_pages} was searched. For more, call again with page_num={next}."))
+        Some(format!(
+            "Only page {number} of {total_pages} was searched. For more, call again with page_num={next}."
+        ))
     } else if is_empty && number > total_pages.max(1) {
-        Some(format!("Page {number} is empty because it is past the last page (total_pages is {total_pages})."))
+        Some(format!(
+            "Page {number} is empty because it is past the last page (total_pages is {total_pages})."
+        ))
     } else {
         None
     }

@@ -42,7 +42,9 @@ pub(crate) fn project_list() -> PlantTool {
         description: "Start here: lists the plant projects that you may use. Every other plant tool needs one of these \
             project_key values. Where you may write, writable_points gives the allowed points and values.",
     };
-    Tool::new(about, Effect::Read, Arguments::new(), |NoArguments {}| Ok(PlantRequest::ListProjects))
+    Tool::new(about, Effect::Read, Arguments::new(), |NoArguments {}| {
+        Ok(PlantRequest::ListProjects)
+    })
 }
 
 pub(crate) fn search_ai_systems() -> PlantTool {
@@ -64,9 +66,21 @@ pub(crate) fn search_ai_systems() -> PlantTool {
             query by results[].code. If several systems match, ask the user. One page is read per call; mcp_note says \
             when there are more.",
     };
-    read(about, |Search { keyword, order_by, page: Page { page_size, page_num } }| {
-        Ok(PlantQuery::Systems { keyword, page_size, page_num, order_by: order_by.and_then(NonEmpty::new) })
-    })
+    read(
+        about,
+        |Search {
+             keyword,
+             order_by,
+             page: Page { page_size, page_num },
+         }| {
+            Ok(PlantQuery::Systems {
+                keyword,
+                page_size,
+                page_num,
+                order_by: order_by.and_then(NonEmpty::new),
+            })
+        },
+    )
 }
 
 pub(crate) fn search_ai_rcmd_operations() -> PlantTool {
@@ -91,9 +105,23 @@ pub(crate) fn search_ai_rcmd_operations() -> PlantTool {
             only. status 0 is normal and 1 abnormal. data.rcmd holds groups of point recommendations. mcp_note says when \
             there are more pages.",
     };
-    read(about, |Search { codes, end, order, page: Page { page_size, page_num } }| {
-        Ok(PlantQuery::Strategies { codes: required("codes", codes)?, end, page_size, page_num, order })
-    })
+    read(
+        about,
+        |Search {
+             codes,
+             end,
+             order,
+             page: Page { page_size, page_num },
+         }| {
+            Ok(PlantQuery::Strategies {
+                codes: required("codes", codes)?,
+                end,
+                page_size,
+                page_num,
+                order,
+            })
+        },
+    )
 }
 
 pub(crate) fn get_ai_online_v2() -> PlantTool {
@@ -109,7 +137,11 @@ pub(crate) fn get_ai_online_v2() -> PlantTool {
         description: "Reads the online status of AI systems, by system code; check it before a write. In details.<code>, \
             control_mode=1 is automatic control and anything else is advice only; status 0 is normal and 1 abnormal.",
     };
-    read(about, |Status { codes }| Ok(PlantQuery::OnlineStatus { codes: required("codes", codes)? }))
+    read(about, |Status { codes }| {
+        Ok(PlantQuery::OnlineStatus {
+            codes: required("codes", codes)?,
+        })
+    })
 }
 
 pub(crate) fn set_multi_values() -> PlantTool {
@@ -142,24 +174,35 @@ pub(crate) fn set_multi_values() -> PlantTool {
             overwrite the value. project_list gives the writable points. Accepted does not mean applied. If the outcome \
             is unknown, do not retry: ask the user to check the equipment.",
     };
-    Tool::new(about, Effect::Write, Arguments::new(), |InProject { project_key, rest }| {
-        let SetValues { points, from_, dry_run } = rest;
-        let points = points.into_iter().map(|Point { point_id, value }| PointWrite { point_id, value }).collect();
-        required("points", points).map(|points| PlantRequest::Write {
-            project_key,
-            batch: Batch { points, from: from_ },
-            dry_run,
-        })
-    })
+    Tool::new(
+        about,
+        Effect::Write,
+        Arguments::new(),
+        |InProject { project_key, rest }| {
+            let SetValues { points, from_, dry_run } = rest;
+            let points = points
+                .into_iter()
+                .map(|Point { point_id, value }| PointWrite { point_id, value })
+                .collect();
+            required("points", points).map(|points| PlantRequest::Write {
+                project_key,
+                batch: Batch { points, from: from_ },
+                dry_run,
+            })
+        },
+    )
 }
 
 fn read<A>(about: About, query: fn(A) -> Result<PlantQuery, ArgumentError>) -> PlantTool
 where
     A: JsonSchema + serde::de::DeserializeOwned + 'static,
 {
-    Tool::new(about, Effect::Read, Arguments::new(), move |InProject { project_key, rest }| {
-        query(rest).map(|query| PlantRequest::Read { project_key, query })
-    })
+    Tool::new(
+        about,
+        Effect::Read,
+        Arguments::new(),
+        move |InProject { project_key, rest }| query(rest).map(|query| PlantRequest::Read { project_key, query }),
+    )
 }
 
 fn required<T>(argument: &str, items: Vec<T>) -> Result<NonEmpty<T>, ArgumentError> {

@@ -57,7 +57,12 @@ impl Write<'_> {
     }
 
     async fn authorise(&self) -> Result<(Arc<Project>, &WritePolicy, ApprovedBatch), Refusal> {
-        let project = self.plant.directory.find(self.project_key, self.caller).await.map_err(Refusal)?;
+        let project = self
+            .plant
+            .directory
+            .find(self.project_key, self.caller)
+            .await
+            .map_err(Refusal)?;
         let policy = self.plant.policy(self.caller, &project)?;
         let approved = policy.check(self.batch).map_err(|violations| {
             let lines: String = violations.iter().map(|violation| format!("\n- {violation}")).collect();
@@ -70,7 +75,12 @@ impl Write<'_> {
     async fn send_once(&self, project: &Arc<Project>, batch: &ApprovedBatch) -> Result<Executed, Refusal> {
         let effect = batch.effect_on(&project.base_url);
         // Long enough to cover the pause even if this process dies in flight.
-        let claimed = self.plant.ports.repeats.claim(&effect, self.plant.settings.timeout + REPEAT_PAUSE).await;
+        let claimed = self
+            .plant
+            .ports
+            .repeats
+            .claim(&effect, self.plant.settings.timeout + REPEAT_PAUSE)
+            .await;
         self.refuse_repeat(claimed.map(|was_free| !was_free))?;
         if let Err(error) = self.record(AuditEvent::Intent, None).await {
             self.release(&effect, AuditEvent::NotSent).await;
@@ -98,13 +108,21 @@ impl Write<'_> {
     }
 
     async fn release(&self, effect: &Digest, event: AuditEvent) {
-        let delay = if event == AuditEvent::Unknown { REPEAT_PAUSE } else { Default::default() };
+        let delay = if event == AuditEvent::Unknown {
+            REPEAT_PAUSE
+        } else {
+            Default::default()
+        };
         // If this fails the claim runs out by itself, which only refuses a repeat for longer.
         self.plant.ports.repeats.release_after(effect, delay).await.ok();
     }
 
     async fn record(&self, event: AuditEvent, detail: Option<String>) -> Result<(), StoreError> {
-        let kept = if event == AuditEvent::Refused { REFUSED_POINTS_KEPT } else { usize::MAX };
+        let kept = if event == AuditEvent::Refused {
+            REFUSED_POINTS_KEPT
+        } else {
+            usize::MAX
+        };
         let entry = AuditEntry {
             time: self.plant.ports.clock.now(),
             request_id: self.context.request_id.as_str().to_owned(),
@@ -112,7 +130,12 @@ impl Write<'_> {
             caller: self.caller.grants.subject.clone(),
             session: self.caller.session.as_ref().map(|digest| digest.short().to_owned()),
             project: self.project_key.to_owned(),
-            review: self.plant.settings.policies.get(self.project_key).map(|policy| policy.review.clone()),
+            review: self
+                .plant
+                .settings
+                .policies
+                .get(self.project_key)
+                .map(|policy| policy.review.clone()),
             from: self.batch.from.clone(),
             points: self.batch.points.iter().take(kept).cloned().collect(),
             detail,

@@ -36,7 +36,14 @@ fn every_schema_is_plain() {
             "required",
             "additionalProperties",
         ];
-        assert!(schema.as_object().unwrap().keys().all(|keyword| plain.contains(&keyword.as_str())), "{schema}");
+        assert!(
+            schema
+                .as_object()
+                .unwrap()
+                .keys()
+                .all(|keyword| plain.contains(&keyword.as_str())),
+            "{schema}"
+        );
         assert!(["string", "integer", "boolean", "array", "object"].contains(&schema["type"].as_str().unwrap()));
         for (name, property) in schema["properties"].as_object().into_iter().flatten() {
             assert!(!property["description"].as_str().unwrap().is_empty(), "{name}");
@@ -48,10 +55,16 @@ fn every_schema_is_plain() {
     for tool in catalogue().definitions() {
         assert!(
             tool.name.len() <= 64
-                && tool.name.bytes().all(|byte| byte.is_ascii_lowercase() || byte.is_ascii_digit() || byte == b'_')
+                && tool
+                    .name
+                    .bytes()
+                    .all(|byte| byte.is_ascii_lowercase() || byte.is_ascii_digit() || byte == b'_')
         );
         assert_eq!(tool.effect == Effect::Write, tool.name == "set_multi_values");
-        assert_eq!(tool.argument_names().count(), tool.input_schema["properties"].as_object().unwrap().len());
+        assert_eq!(
+            tool.argument_names().count(),
+            tool.input_schema["properties"].as_object().unwrap().len()
+        );
         check(&json!(*tool.input_schema));
     }
 }
@@ -59,7 +72,11 @@ fn every_schema_is_plain() {
 #[test]
 fn a_freight_description_survives_a_cut_at_150_characters() {
     for tool in catalogue().freight_tools() {
-        assert!(tool.definition().description.chars().count() <= 150, "{}", tool.definition().name);
+        assert!(
+            tool.definition().description.chars().count() <= 150,
+            "{}",
+            tool.definition().name
+        );
         let is_export = tool.shape() == opsgate_domain::freight::Shape::Files;
         assert_eq!(tool.definition().effect == Effect::Export, is_export);
     }
@@ -71,7 +88,12 @@ fn a_mistyped_name_finds_the_nearest_tool_or_none() {
     let closest = |typed| closest_name(typed, catalogue.definitions().map(|tool| tool.name));
     assert_eq!(
         ["Query_Trak", "query_order", "serch_ai_system", "weather"].map(closest),
-        [Some("query_track"), Some("query_order"), Some("search_ai_systems"), None]
+        [
+            Some("query_track"),
+            Some("query_order"),
+            Some("search_ai_systems"),
+            None
+        ]
     );
 }
 

@@ -27,8 +27,14 @@ async fn the_enabled_list_is_asked_before_every_call_and_closes_on_any_failure()
         .withf(|_, token| token.expose() == "employee")
         .returning(move |_, _| lists.next().unwrap());
     let mut replies = [
-        Ok(Envelope { text: String::new(), data: Ok(data(json!({}))) }),
-        Err(FreightError::Status { status: 403, meaning: None }),
+        Ok(Envelope {
+            text: String::new(),
+            data: Ok(data(json!({}))),
+        }),
+        Err(FreightError::Status {
+            status: 403,
+            meaning: None,
+        }),
     ]
     .into_iter();
     let is_track =
@@ -49,10 +55,13 @@ async fn the_enabled_list_is_asked_before_every_call_and_closes_on_any_failure()
 #[tokio::test(start_paused = true)]
 async fn a_tools_own_timeout_covers_both_of_its_requests() {
     let mut mocks = Mocks::default();
-    mocks
-        .freight_settings
-        .tools
-        .insert(TRACK.into(), ToolSettings { timeout: Some(seconds(60)), ..ToolSettings::default() });
+    mocks.freight_settings.tools.insert(
+        TRACK.into(),
+        ToolSettings {
+            timeout: Some(seconds(60)),
+            ..ToolSettings::default()
+        },
+    );
     let ((timeouts, see), now) = (Seen::new(), Instant::now().into_std());
     let see_too = see.clone();
     mocks
@@ -74,7 +83,11 @@ async fn only_query_order_quotes_the_back_ends_message_and_only_an_unpresented_c
     for (tool, msg, quotation) in [
         (TRACK, "SQL 错误".to_owned(), String::new()),
         ("query_order", String::new(), String::new()),
-        ("query_order", format!("[a]{}", "号".repeat(300)), format!("\n货运系统提示：\\[a\\]{}", "号".repeat(197))),
+        (
+            "query_order",
+            format!("[a]{}", "号".repeat(300)),
+            format!("\n货运系统提示：\\[a\\]{}", "号".repeat(197)),
+        ),
     ] {
         let mut mocks = Mocks::default();
         mocks.freight_replies(Err(FreightError::Business {
@@ -86,13 +99,19 @@ async fn only_query_order_quotes_the_back_ends_message_and_only_an_unpresented_c
         let failure = harness.call(tool, example(tool)).await.unwrap_err();
         assert_eq!(
             failure.message,
-            format!("调用失败（MCP_2001）：{}{quotation}", ErrorCode::Rejected.chinese_message())
+            format!(
+                "调用失败（MCP_2001）：{}{quotation}",
+                ErrorCode::Rejected.chinese_message()
+            )
         );
         assert_eq!(
             (failure.envelope, failure.cause.to_string()),
             (None, "the back end answered code 40001".to_owned())
         );
-        assert_eq!(harness.raw(tool, example(tool)).await.unwrap_err().envelope.unwrap(), "the envelope");
+        assert_eq!(
+            harness.raw(tool, example(tool)).await.unwrap_err().envelope.unwrap(),
+            "the envelope"
+        );
     }
 }
 
@@ -100,8 +119,16 @@ async fn only_query_order_quotes_the_back_ends_message_and_only_an_unpresented_c
 async fn an_uncaught_exception_is_not_quoted_unless_its_code_is_mapped() {
     for meaning in [None, Some(ErrorCode::Rejected)] {
         let mut mocks = Mocks::default();
-        mocks.freight_replies(Err(FreightError::Business { code: "0".into(), meaning, msg: "SQLSTATE".into() }));
-        let failure = mocks.build().call("query_order", example("query_order")).await.unwrap_err();
+        mocks.freight_replies(Err(FreightError::Business {
+            code: "0".into(),
+            meaning,
+            msg: "SQLSTATE".into(),
+        }));
+        let failure = mocks
+            .build()
+            .call("query_order", example("query_order"))
+            .await
+            .unwrap_err();
         assert_eq!(failure.message.contains("SQLSTATE"), meaning.is_some());
     }
 }
@@ -126,8 +153,15 @@ async fn an_inspection_names_the_keys_that_came_that_are_unknown_and_that_are_mi
         mocks.freight_settings.ignored_fields = vec!["id".into()];
         mocks.freight_replies(Ok(data(reply.clone())));
         let harness = mocks.build();
-        let report =
-            done(harness.gateway.inspect(harness.request(tool, example(tool))).await.outcome.unwrap()).unwrap();
+        let report = done(
+            harness
+                .gateway
+                .inspect(harness.request(tool, example(tool)))
+                .await
+                .outcome
+                .unwrap(),
+        )
+        .unwrap();
         assert_eq!(Vec::from_iter(&report.unknown), unknown);
         assert!(
             report.missing.contains(missing)
@@ -135,6 +169,9 @@ async fn an_inspection_names_the_keys_that_came_that_are_unknown_and_that_are_mi
                 && report.came.is_superset(&report.unknown),
             "{report:?}"
         );
-        assert_eq!((report.refusal.is_some(), report.lacks_total), (!unknown.is_empty(), tool.starts_with("query")));
+        assert_eq!(
+            (report.refusal.is_some(), report.lacks_total),
+            (!unknown.is_empty(), tool.starts_with("query"))
+        );
     }
 }

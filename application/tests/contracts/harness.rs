@@ -70,7 +70,10 @@ impl Mocks {
     /// Projects `a` and `b`, a disabled one and a broken one.
     pub(crate) fn with_projects() -> Self {
         let mut mocks = Self::default();
-        let entry = |key: &str, state| ProjectEntry { key: Some(key.into()), state };
+        let entry = |key: &str, state| ProjectEntry {
+            key: Some(key.into()),
+            state,
+        };
         let row = vec![
             enabled(project("a")),
             enabled(project("b")),
@@ -83,15 +86,20 @@ impl Mocks {
 
     pub(crate) fn logged_in() -> Self {
         let mut mocks = Self::with_projects();
-        mocks.tokens.expect_load().return_const(Ok(Some(issued("shared", 3600))));
+        mocks
+            .tokens
+            .expect_load()
+            .return_const(Ok(Some(issued("shared", 3600))));
         mocks
     }
 
     /// A freight back end that enables every tool and gives one reply. It returns the request bodies.
     pub(crate) fn freight_replies(&mut self, data: Result<FreightData, FreightError>) -> Seen<Value> {
         let (bodies, see) = Seen::new();
-        let names: Vec<_> =
-            Catalogue::new(&self.freight_settings).definitions().map(|tool| tool.name.to_owned()).collect();
+        let names: Vec<_> = Catalogue::new(&self.freight_settings)
+            .definitions()
+            .map(|tool| tool.name.to_owned())
+            .collect();
         self.freight.expect_enabled_tools().return_const(Ok(names));
         self.freight.expect_query().returning(move |_, _, request| {
             let parts = [serde_json::json!(request.query), serde_json::json!(request.paging)];
@@ -102,7 +110,10 @@ impl Mocks {
                 .filter(|(_, value)| !value.is_null())
                 .map(|(name, value)| (name, value.clone()))
                 .collect());
-            Ok(Envelope { text: "the envelope".into(), data: data.clone() })
+            Ok(Envelope {
+                text: "the envelope".into(),
+                data: data.clone(),
+            })
         });
         bodies
     }
@@ -116,7 +127,12 @@ impl Mocks {
         let (log, see) = Seen::new();
         let mut call_log = MockCallLog::new();
         call_log.expect_record().returning(move |record| {
-            see(format!("{} {} {}", record.tool, record.outcome, record.cause.unwrap_or("-")))
+            see(format!(
+                "{} {} {}",
+                record.tool,
+                record.outcome,
+                record.cause.unwrap_or("-")
+            ))
         });
         let (mut clock, started) = (MockClock::new(), Instant::now());
         clock
@@ -135,10 +151,17 @@ impl Mocks {
         let gateway = Gateway {
             catalogue: Catalogue::new(&self.freight_settings),
             plant: Plant::new(
-                PlantSettings { timeout: seconds(15), token_ttl: seconds(1800), policies: self.policies },
+                PlantSettings {
+                    timeout: seconds(15),
+                    token_ttl: seconds(1800),
+                    policies: self.policies,
+                },
                 ports,
             ),
-            freight: Some(Freight { api: Arc::new(self.freight), timeout: seconds(25) }),
+            freight: Some(Freight {
+                api: Arc::new(self.freight),
+                timeout: seconds(25),
+            }),
             quotas: Quotas {
                 limiter: Arc::new(self.limiter),
                 default: quota(60),
@@ -146,7 +169,11 @@ impl Mocks {
             },
             log: Arc::new(call_log),
         };
-        Harness { gateway, caller: Caller::local(Transport::Stdio, "ops", Some(token("employee"))), log }
+        Harness {
+            gateway,
+            caller: Caller::local(Transport::Stdio, "ops", Some(token("employee"))),
+            log,
+        }
     }
 }
 
@@ -161,11 +188,19 @@ impl Harness {
     }
 
     pub(crate) async fn call(&self, tool: &str, arguments: Value) -> Result<Presented, Failure> {
-        self.gateway.call(self.request(tool, arguments), pending::<()>()).await.outcome.map(done)
+        self.gateway
+            .call(self.request(tool, arguments), pending::<()>())
+            .await
+            .outcome
+            .map(done)
     }
 
     pub(crate) async fn raw(&self, tool: &str, arguments: Value) -> Result<String, Failure> {
-        self.gateway.call_unpresented(self.request(tool, arguments), pending::<()>()).await.outcome.map(done)
+        self.gateway
+            .call_unpresented(self.request(tool, arguments), pending::<()>())
+            .await
+            .outcome
+            .map(done)
     }
 
     pub(crate) async fn structured(&self, tool: &str, arguments: Value) -> Value {
@@ -173,7 +208,14 @@ impl Harness {
     }
 
     pub(crate) async fn listed(&self) -> Vec<&'static str> {
-        self.gateway.list(&self.caller).await.outcome.unwrap().iter().map(|tool| tool.name).collect()
+        self.gateway
+            .list(&self.caller)
+            .await
+            .outcome
+            .unwrap()
+            .iter()
+            .map(|tool| tool.name)
+            .collect()
     }
 
     /// Makes the caller an HTTP session with these projects and nothing else.
@@ -182,8 +224,12 @@ impl Harness {
             projects: ProjectGrant::Only(projects.iter().map(|key| key.to_string()).collect()),
             ..Grants::default()
         };
-        self.caller =
-            Caller { transport: Transport::Http, grants, session: Some(Digest::of("abc")), client_request: None };
+        self.caller = Caller {
+            transport: Transport::Http,
+            grants,
+            session: Some(Digest::of("abc")),
+            client_request: None,
+        };
         self
     }
 }
@@ -204,11 +250,19 @@ pub(crate) fn done<T>(answer: Answer<T>) -> T {
 }
 
 pub(crate) fn seeded() -> Config {
-    Config { rng_seed: RngSeed::Fixed(20_260_105), failure_persistence: None, ..Config::default() }
+    Config {
+        rng_seed: RngSeed::Fixed(20_260_105),
+        failure_persistence: None,
+        ..Config::default()
+    }
 }
 
 pub(crate) fn block_on<T>(future: impl Future<Output = T>) -> T {
-    tokio::runtime::Builder::new_current_thread().enable_time().build().unwrap().block_on(future)
+    tokio::runtime::Builder::new_current_thread()
+        .enable_time()
+        .build()
+        .unwrap()
+        .block_on(future)
 }
 
 pub(crate) fn seconds(count: u64) -> Duration {
@@ -216,7 +270,10 @@ pub(crate) fn seconds(count: u64) -> Duration {
 }
 
 pub(crate) fn quota(calls: u32) -> Quota {
-    Quota { calls: calls.try_into().unwrap(), window: seconds(60) }
+    Quota {
+        calls: calls.try_into().unwrap(),
+        window: seconds(60),
+    }
 }
 
 pub(crate) fn token(text: &str) -> Token {
@@ -224,7 +281,10 @@ pub(crate) fn token(text: &str) -> Token {
 }
 
 pub(crate) fn issued(text: &str, seconds_left: i64) -> IssuedToken {
-    IssuedToken { token: token(text), expire_at: Timestamp::from_second(START + seconds_left).unwrap() }
+    IssuedToken {
+        token: token(text),
+        expire_at: Timestamp::from_second(START + seconds_left).unwrap(),
+    }
 }
 
 pub(crate) fn project(key: &str) -> Project {
@@ -239,24 +299,45 @@ pub(crate) fn project(key: &str) -> Project {
 }
 
 pub(crate) fn enabled(project: Project) -> ProjectEntry {
-    ProjectEntry { key: Some(project.key.clone()), state: ProjectState::Enabled(Arc::new(project)) }
+    ProjectEntry {
+        key: Some(project.key.clone()),
+        state: ProjectState::Enabled(Arc::new(project)),
+    }
 }
 
 pub(crate) fn reply(text: &str) -> Result<PlantReply, PlantError> {
-    Ok(PlantReply { text: text.into(), page: None })
+    Ok(PlantReply {
+        text: text.into(),
+        page: None,
+    })
 }
 
 pub(crate) fn plant_error(kind: PlantErrorKind) -> PlantError {
-    PlantError { route: "/route", kind, envelope: None }
+    PlantError {
+        route: "/route",
+        kind,
+        envelope: None,
+    }
 }
 
 pub(crate) fn http_error(status: u16) -> PlantError {
-    plant_error(PlantErrorKind::Unexpected { status, excerpt: "the body".into() })
+    plant_error(PlantErrorKind::Unexpected {
+        status,
+        excerpt: "the body".into(),
+    })
 }
 
 pub(crate) fn code_error(code: f64) -> PlantError {
-    let kind = PlantErrorKind::Code { field: "errcode", code, message: "the msg".into(), token_expired: code == 401.0 };
-    PlantError { envelope: Some("the envelope".into()), ..plant_error(kind) }
+    let kind = PlantErrorKind::Code {
+        field: "errcode",
+        code,
+        message: "the msg".into(),
+        token_expired: code == 401.0,
+    };
+    PlantError {
+        envelope: Some("the envelope".into()),
+        ..plant_error(kind)
+    }
 }
 
 /// Freight data from the JSON of the default contract's `data`, with the paging figures beside it.
@@ -267,13 +348,19 @@ pub(crate) fn data(json: Value) -> FreightData {
     FreightData {
         columns: list(&json["columns"])
             .iter()
-            .map(|column| Column { key: text(&column["key"]).unwrap(), name: text(&column["name"]) })
+            .map(|column| Column {
+                key: text(&column["key"]).unwrap(),
+                name: text(&column["name"]),
+            })
             .collect(),
         records: records(&json["records"]),
         summary: record(&json["summary"]),
         groups: list(&json["groups"])
             .iter()
-            .map(|group| OptionGroup { key: text(&group["key"]).unwrap(), options: records(&group["options"]) })
+            .map(|group| OptionGroup {
+                key: text(&group["key"]).unwrap(),
+                options: records(&group["options"]),
+            })
             .collect(),
         files: records(&json["files"]),
         page: json["page"].as_u64(),
@@ -290,7 +377,12 @@ fn record(object: &Value) -> Record {
         Value::String(text) => Some(Scalar::Text(text.into())),
         _ => None,
     };
-    object.as_object().into_iter().flatten().map(|(key, value)| (key.into(), scalar(value))).collect()
+    object
+        .as_object()
+        .into_iter()
+        .flatten()
+        .map(|(key, value)| (key.into(), scalar(value)))
+        .collect()
 }
 
 /// Valid arguments for each tool.

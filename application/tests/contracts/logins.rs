@@ -46,12 +46,24 @@ pub(crate) fn with_slow_login(
     tokens.expect_save().return_const(Ok(()));
     api.expect_read().return_const(reply("{}"));
     api.expect_write().return_const(reply("{}"));
-    let auth = Arc::new(SlowLogin { outcome, seconds: delay.into(), count: Arc::clone(&count) });
+    let auth = Arc::new(SlowLogin {
+        outcome,
+        seconds: delay.into(),
+        count: Arc::clone(&count),
+    });
     let plant = &mut harness.gateway.plant;
-    let settings = PlantSettings { policies: plant.settings().policies.clone(), ..*plant.settings() };
+    let settings = PlantSettings {
+        policies: plant.settings().policies.clone(),
+        ..*plant.settings()
+    };
     *plant = Plant::new(
         settings,
-        PlantPorts { auth, tokens: Arc::new(tokens), api: Arc::new(api), ..plant.ports().clone() },
+        PlantPorts {
+            auth,
+            tokens: Arc::new(tokens),
+            api: Arc::new(api),
+            ..plant.ports().clone()
+        },
     );
     count
 }
@@ -65,7 +77,11 @@ fn platform(mocks: &mut Mocks, stale: &'static [&str], error: PlantError) -> See
     let (seen, see) = Seen::new();
     mocks.plant.expect_read().returning(move |_, _, token, _| {
         see(token.expose().to_owned());
-        if stale.contains(&token.expose()) { Err(error.clone()) } else { reply(token.expose()) }
+        if stale.contains(&token.expose()) {
+            Err(error.clone())
+        } else {
+            reply(token.expose())
+        }
     });
     seen
 }
@@ -130,14 +146,22 @@ async fn an_expired_token_leads_to_one_login_and_one_repeat() {
 
 #[tokio::test]
 async fn another_processs_renewal_is_tried_before_a_login_of_our_own() {
-    for (stale, expected) in
-        [(&["first"][..], &["first", "second"][..]), (&["first", "second"], &["first", "second", "new"])]
-    {
+    for (stale, expected) in [
+        (&["first"][..], &["first", "second"][..]),
+        (&["first", "second"], &["first", "second", "new"]),
+    ] {
         let mut mocks = Mocks::with_projects();
         let mut rows = ["first", "second", "third"].into_iter();
-        mocks.tokens.expect_load().returning(move |_| Ok(rows.next().map(|row| issued(row, 60))));
+        mocks
+            .tokens
+            .expect_load()
+            .returning(move |_| Ok(rows.next().map(|row| issued(row, 60))));
         mocks.tokens.expect_save().return_const(Ok(()));
-        mocks.auth.expect_login().times(stale.len() - 1).return_const(Ok(token("new")));
+        mocks
+            .auth
+            .expect_login()
+            .times(stale.len() - 1)
+            .return_const(Ok(token("new")));
         let seen = platform(&mut mocks, stale, http_error(401));
         search(&mocks.build()).await.unwrap();
         assert_eq!(seen.all(), expected);
@@ -148,8 +172,13 @@ async fn another_processs_renewal_is_tried_before_a_login_of_our_own() {
 async fn refused_credentials_rest_twice_as_long_each_time_until_a_login_succeeds() {
     let mut mocks = Mocks::logged_in();
     let (logins, see) = Seen::new();
-    let mut outcomes =
-        [Err(code_error(1001.0)), Err(http_error(403)), Ok(token("new")), Err(code_error(1001.0))].into_iter();
+    let mut outcomes = [
+        Err(code_error(1001.0)),
+        Err(http_error(403)),
+        Ok(token("new")),
+        Err(code_error(1001.0)),
+    ]
+    .into_iter();
     mocks.auth.expect_login().returning(move |_, _| {
         see(());
         outcomes.next().unwrap()
@@ -166,8 +195,15 @@ async fn refused_credentials_rest_twice_as_long_each_time_until_a_login_succeeds
         (1800, 4, "rest for 10 s"),
     ] {
         advance(seconds(wait)).await;
-        let message = search(&harness).await.err().map(|failure| failure.message).unwrap_or_default();
-        assert!(message.contains(words) && message.is_empty() == words.is_empty(), "{message}");
+        let message = search(&harness)
+            .await
+            .err()
+            .map(|failure| failure.message)
+            .unwrap_or_default();
+        assert!(
+            message.contains(words) && message.is_empty() == words.is_empty(),
+            "{message}"
+        );
         assert_eq!(logins.all().len(), count);
     }
 }
@@ -179,7 +215,10 @@ async fn a_refusal_counts_even_if_its_call_was_cancelled() {
     for _ in 0..5 {
         harness
             .gateway
-            .call(harness.request("search_ai_systems", json!({"project_key": "a"})), sleep(seconds(1)))
+            .call(
+                harness.request("search_ai_systems", json!({"project_key": "a"})),
+                sleep(seconds(1)),
+            )
             .await
             .outcome
             .unwrap_err();
@@ -189,14 +228,24 @@ async fn a_refusal_counts_even_if_its_call_was_cancelled() {
 
 #[tokio::test]
 async fn other_processes_refusals_pause_and_count_too() {
-    for (is_resting, earlier_refusals, words) in
-        [(true, 0, "has just refused"), (false, 2, "rest for 40 s"), (false, 99, "rest for 900 s")]
-    {
+    for (is_resting, earlier_refusals, words) in [
+        (true, 0, "has just refused"),
+        (false, 2, "rest for 40 s"),
+        (false, 99, "rest for 900 s"),
+    ] {
         let mut mocks = Mocks::with_projects();
         let mut numbers = HashSet::new();
         mocks.tokens.expect_load().return_const(Ok(None));
-        mocks.auth.expect_login().times(usize::from(!is_resting)).return_const(Err(code_error(1001.0)));
-        mocks.repeats.expect_is_claimed().withf(|key| *key == project("a").credentials()).return_const(Ok(is_resting));
+        mocks
+            .auth
+            .expect_login()
+            .times(usize::from(!is_resting))
+            .return_const(Err(code_error(1001.0)));
+        mocks
+            .repeats
+            .expect_is_claimed()
+            .withf(|key| *key == project("a").credentials())
+            .return_const(Ok(is_resting));
         mocks
             .repeats
             .expect_claim()
@@ -205,7 +254,12 @@ async fn other_processes_refusals_pause_and_count_too() {
         let is_the_pause = move |key: &_, pause: &Duration| {
             *key == project("a").credentials() && words.contains(&format!(" {} s", pause.as_secs()))
         };
-        mocks.repeats.expect_release_after().withf(is_the_pause).times(usize::from(!is_resting)).return_const(Ok(()));
+        mocks
+            .repeats
+            .expect_release_after()
+            .withf(is_the_pause)
+            .times(usize::from(!is_resting))
+            .return_const(Ok(()));
         assert_fails(search(&mocks.build()).await, "MCP_2001", words);
     }
 }
@@ -215,12 +269,19 @@ async fn a_mended_password_is_tried_within_a_second() {
     let mut mocks = Mocks::default();
     let mut passwords = ["wrong", "right"].into_iter();
     mocks.projects.expect_load().returning(move || {
-        Ok(Projects::new(vec![enabled(Project { password: passwords.next().unwrap().into(), ..project("a") })]))
+        Ok(Projects::new(vec![enabled(Project {
+            password: passwords.next().unwrap().into(),
+            ..project("a")
+        })]))
     });
     mocks.tokens.expect_load().return_const(Ok(None));
     mocks.tokens.expect_save().return_const(Ok(()));
     mocks.auth.expect_login().times(2).returning(|_, given| {
-        if given.has_credentials_of(&project("a")) { Ok(token("new")) } else { Err(code_error(1001.0)) }
+        if given.has_credentials_of(&project("a")) {
+            Ok(token("new"))
+        } else {
+            Err(code_error(1001.0))
+        }
     });
     platform(&mut mocks, &[], http_error(401));
     let harness = mocks.build();

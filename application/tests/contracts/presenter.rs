@@ -13,7 +13,10 @@ const OPTIONS: &str = "list_order_filter_options";
 const FILES: &str = "export_pending_outbound_orders";
 
 pub(crate) async fn present(settings: FreightSettings, tool: &str, reply: Value) -> Result<Presented, Failure> {
-    let mut mocks = Mocks { freight_settings: settings, ..Mocks::default() };
+    let mut mocks = Mocks {
+        freight_settings: settings,
+        ..Mocks::default()
+    };
     mocks.freight_replies(Ok(data(reply)));
     mocks.build().call(tool, example(tool)).await
 }
@@ -26,7 +29,10 @@ async fn shown(settings: FreightSettings, tool: &str, reply: Value) -> (Value, S
 }
 
 fn ignoring(keys: &[&str]) -> FreightSettings {
-    FreightSettings { ignored_fields: keys.iter().map(|key| key.to_string()).collect(), ..FreightSettings::default() }
+    FreightSettings {
+        ignored_fields: keys.iter().map(|key| key.to_string()).collect(),
+        ..FreightSettings::default()
+    }
 }
 
 fn plain() -> FreightSettings {
@@ -59,25 +65,48 @@ async fn declared_columns_select_and_order_but_never_label() {
         json!({"columns": columns, "records": [{"order_no": "N", "location": "L", "id": [1]}]}),
     )
     .await;
-    assert_eq!((&structured["headers"], &structured["rows"]), (&json!(["地点", "时间"]), &json!([["L", null]])));
+    assert_eq!(
+        (&structured["headers"], &structured["rows"]),
+        (&json!(["地点", "时间"]), &json!([["L", null]]))
+    );
 }
 
 #[tokio::test]
 async fn settings_replace_a_list_and_a_key_that_is_ignored_by_name_is_dropped_even_if_listed() {
     let labels = |keys: &[&str]| {
-        Some(keys.iter().map(|key| Label { key: key.to_string(), label: key.to_uppercase() }).collect())
+        Some(
+            keys.iter()
+                .map(|key| Label {
+                    key: key.to_string(),
+                    label: key.to_uppercase(),
+                })
+                .collect(),
+        )
     };
     let mut settings = ignoring(&["*", "price"]);
     settings.tools.insert(
         DETAIL.into(),
-        ToolSettings { columns: labels(&["no", "price"]), summary: labels(&["ship", "port"]), timeout: None },
+        ToolSettings {
+            columns: labels(&["no", "price"]),
+            summary: labels(&["ship", "port"]),
+            timeout: None,
+        },
     );
-    settings.tools.insert(LEGACY.into(), ToolSettings { columns: labels(&["no"]), ..ToolSettings::default() });
+    settings.tools.insert(
+        LEGACY.into(),
+        ToolSettings {
+            columns: labels(&["no"]),
+            ..ToolSettings::default()
+        },
+    );
     let reply = json!({"summary": {"ship": "S", "pol": "P"}, "records": [{"no": "N", "price": 9, "order_no": "O"}]});
     let (detail, text) = shown(settings.clone(), DETAIL, reply.clone()).await;
     assert_eq!(
         (&detail["summary"], &detail["details"]),
-        (&json!([{"label": "SHIP", "value": "S"}]), &json!({"headers": ["NO"], "rows": [["N"]]}))
+        (
+            &json!([{"label": "SHIP", "value": "S"}]),
+            &json!({"headers": ["NO"], "rows": [["N"]]})
+        )
     );
     assert!(text.starts_with("- SHIP: S\n\n| NO |"), "{text}");
     assert_eq!(shown(settings, LEGACY, reply).await.0["records"], json!([{"no": "N"}]));
@@ -92,22 +121,43 @@ async fn the_legacy_view_cuts_the_records_to_the_back_ends_columns() {
         json!({"columns": columns, "records": [{"no": "A", "cost": 1, "more": {}}, {"n": 2}]}),
     )
     .await;
-    assert_eq!(structured["columns"], json!([{"key": "no", "name": "单号"}, {"key": "n", "name": "n"}]));
-    assert_eq!(structured["records"], json!([{"no": "A", "n": null}, {"no": null, "n": 2}]));
+    assert_eq!(
+        structured["columns"],
+        json!([{"key": "no", "name": "单号"}, {"key": "n", "name": "n"}])
+    );
+    assert_eq!(
+        structured["records"],
+        json!([{"no": "A", "n": null}, {"no": null, "n": 2}])
+    );
     assert_eq!(text, "单号: A\nn: \n\n单号: \nn: 2\n\n第 1 页，每页 20 条，总数未知。");
 }
 
 #[tokio::test]
 async fn pagination_and_its_note_say_whether_this_is_the_whole_answer() {
     for (count, meta, expected, note) in [
-        (1, json!({"page": 2, "limit": 3, "total": 7}), json!([2, 3, 7, true]), "page=3"),
-        (1, json!({"page": 2, "limit": 3, "total": 6}), json!([2, 3, 6, false]), ""),
+        (
+            1,
+            json!({"page": 2, "limit": 3, "total": 7}),
+            json!([2, 3, 7, true]),
+            "page=3",
+        ),
+        (
+            1,
+            json!({"page": 2, "limit": 3, "total": 6}),
+            json!([2, 3, 6, false]),
+            "",
+        ),
         (3, json!({"total": 4}), json!([1, 20, 4, true]), "page=2"),
         (3, json!({"total": 4, "limit": 20}), json!([1, 20, 4, false]), ""),
         (20, json!({}), json!([1, 20, null, true]), "page=2"),
         (19, json!({"page": 0, "limit": 0}), json!([1, 20, null, false]), ""),
         (0, json!({"total": 0}), json!([1, 20, 0, false]), "没有查到记录"),
-        (0, json!({"page": 9, "total": 5}), json!([9, 20, 5, false]), "超过最后一页"),
+        (
+            0,
+            json!({"page": 9, "total": 5}),
+            json!([9, 20, 5, false]),
+            "超过最后一页",
+        ),
     ] {
         for tool in [TRACK, DETAIL, LEGACY] {
             let mut reply = meta.clone();
@@ -125,7 +175,13 @@ async fn pagination_and_its_note_say_whether_this_is_the_whole_answer() {
             );
         }
     }
-    assert_eq!(shown(plain(), DETAIL, json!({"summary": {"pol": "P"}})).await.0.get("note"), None);
+    assert_eq!(
+        shown(plain(), DETAIL, json!({"summary": {"pol": "P"}}))
+            .await
+            .0
+            .get("note"),
+        None
+    );
     assert!(shown(plain(), TRACK, json!({})).await.1.starts_with("第 1 页"));
 }
 
@@ -148,11 +204,18 @@ async fn options_come_in_list_order_with_their_values_as_text() {
 #[tokio::test]
 async fn files_are_labels_and_links_and_nothing_else() {
     let url = "HTTPS://h/a (1)|.xlsx?k=a&b";
-    let (structured, text) =
-        shown(ignoring(&["size"]), FILES, json!({"files": [{"label": "表]", "url": url, "size": 1}]})).await;
+    let (structured, text) = shown(
+        ignoring(&["size"]),
+        FILES,
+        json!({"files": [{"label": "表]", "url": url, "size": 1}]}),
+    )
+    .await;
     assert_eq!(structured, json!({"files": [{"label": "表]", "url": url}]}));
     assert_eq!(text, "已生成文件：\n\n- [表\\]](https://h/a%20%281%29%7C.xlsx?k=a&b)");
-    assert_eq!(shown(plain(), FILES, json!({})).await, (json!({"files": []}), "没有生成文件。".to_owned()));
+    assert_eq!(
+        shown(plain(), FILES, json!({})).await,
+        (json!({"files": []}), "没有生成文件。".to_owned())
+    );
 }
 
 #[tokio::test]
@@ -161,31 +224,103 @@ async fn anything_outside_the_lists_fails_closed_and_the_log_names_the_check() {
     let file = |url: &str| json!({"files": [{"label": "L", "url": url}]});
     let wide = |records: usize| json!({"columns": Vec::from_iter((0..1000).map(|key| json!({"key": key.to_string()}))), "records": vec![json!({"x": 1}); records]});
     for (tool, reply, check) in [
-        (TRACK, json!({"records": [{"order_no": "N", "cost": 1}]}), "a record has the unknown key cost"),
-        (TRACK, json!({"records": [{"order_no": []}]}), "a record has a list or object under order_no"),
-        (TRACK, json!({"records": [{"order_no": "N"}, {"id": 1}]}), "a record has no listed key"),
-        (TRACK, json!({"columns": [{"key": "cost"}]}), "the column list has the unknown key cost"),
-        (TRACK, json!({"columns": [{"key": "id"}]}), "the column list has no listed key"),
-        (DETAIL, json!({"summary": {"profit": 1}}), "the summary has the unknown key profit"),
-        (DETAIL, json!({"records": [{"pol": 1}]}), "a record has the unknown key pol"),
+        (
+            TRACK,
+            json!({"records": [{"order_no": "N", "cost": 1}]}),
+            "a record has the unknown key cost",
+        ),
+        (
+            TRACK,
+            json!({"records": [{"order_no": []}]}),
+            "a record has a list or object under order_no",
+        ),
+        (
+            TRACK,
+            json!({"records": [{"order_no": "N"}, {"id": 1}]}),
+            "a record has no listed key",
+        ),
+        (
+            TRACK,
+            json!({"columns": [{"key": "cost"}]}),
+            "the column list has the unknown key cost",
+        ),
+        (
+            TRACK,
+            json!({"columns": [{"key": "id"}]}),
+            "the column list has no listed key",
+        ),
+        (
+            DETAIL,
+            json!({"summary": {"profit": 1}}),
+            "the summary has the unknown key profit",
+        ),
+        (
+            DETAIL,
+            json!({"records": [{"pol": 1}]}),
+            "a record has the unknown key pol",
+        ),
         (LEGACY, json!({"records": [{"no": 1}]}), "a record has no listed key"),
         (LEGACY, wide(1000), "a record has no listed key"),
-        (LEGACY, wide(1001), "columns times records is over the limit of a million"),
-        (OPTIONS, json!({"groups": [{"key": "agent"}]}), "the group list has the unknown key agent"),
-        (OPTIONS, json!({"groups": [{"key": "status"}, {"key": "status"}]}), "the group status is there twice"),
-        ("list_outbound_filter_options", json!({"groups": [{"key": "stage"}]}), "the group transport_mode is missing"),
-        (OPTIONS, option(json!({"value": 1, "label": "L", "cost": 1})), "an option has the unknown key cost"),
-        (OPTIONS, option(json!({"value": 1})), "an option lacks its value or its label"),
-        (OPTIONS, option(json!({"label": "L"})), "an option lacks its value or its label"),
-        (FILES, json!({"files": [{"label": "L", "path": "/"}]}), "a file has the unknown key path"),
-        (FILES, json!({"files": [{"label": "L"}]}), "a file lacks its label or its url"),
-        (FILES, file("http://h/f?token=[redacted]"), "a file's url holds the employee's token"),
+        (
+            LEGACY,
+            wide(1001),
+            "columns times records is over the limit of a million",
+        ),
+        (
+            OPTIONS,
+            json!({"groups": [{"key": "agent"}]}),
+            "the group list has the unknown key agent",
+        ),
+        (
+            OPTIONS,
+            json!({"groups": [{"key": "status"}, {"key": "status"}]}),
+            "the group status is there twice",
+        ),
+        (
+            "list_outbound_filter_options",
+            json!({"groups": [{"key": "stage"}]}),
+            "the group transport_mode is missing",
+        ),
+        (
+            OPTIONS,
+            option(json!({"value": 1, "label": "L", "cost": 1})),
+            "an option has the unknown key cost",
+        ),
+        (
+            OPTIONS,
+            option(json!({"value": 1})),
+            "an option lacks its value or its label",
+        ),
+        (
+            OPTIONS,
+            option(json!({"label": "L"})),
+            "an option lacks its value or its label",
+        ),
+        (
+            FILES,
+            json!({"files": [{"label": "L", "path": "/"}]}),
+            "a file has the unknown key path",
+        ),
+        (
+            FILES,
+            json!({"files": [{"label": "L"}]}),
+            "a file lacks its label or its url",
+        ),
+        (
+            FILES,
+            file("http://h/f?token=[redacted]"),
+            "a file's url holds the employee's token",
+        ),
         (FILES, file("javascript:alert(1)"), "a file's url is not http or https"),
         (FILES, file("ftp://host/file"), "a file's url is not http or https"),
         (FILES, file("http://h/\nf"), "a file's url is not http or https"),
         (FILES, file("https://"), "a file's url is not http or https"),
     ] {
-        let failure = assert_fails(present(ignoring(&["id"]), tool, reply).await, "MCP_9001", "系统出现异常");
+        let failure = assert_fails(
+            present(ignoring(&["id"]), tool, reply).await,
+            "MCP_9001",
+            "系统出现异常",
+        );
         assert_eq!(failure.cause.to_string(), format!("malformed reply: {check}"));
     }
 }

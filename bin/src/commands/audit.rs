@@ -77,7 +77,11 @@ impl<'a> Listed<'a> {
             time: entry.time,
             request_id: &entry.request_id,
             // An intent that nothing followed: the write may or may not have arrived.
-            outcome: if entry.event == AuditEvent::Intent { AuditEvent::Unknown } else { entry.event },
+            outcome: if entry.event == AuditEvent::Intent {
+                AuditEvent::Unknown
+            } else {
+                entry.event
+            },
             caller: entry.caller.as_deref(),
             project: &entry.project,
             review: entry.review.as_deref(),
@@ -87,9 +91,17 @@ impl<'a> Listed<'a> {
     }
 
     fn row(&self) -> [String; 7] {
-        let time = self.time.to_zoned_datetime(TimeZone::system()).strftime("%F %T %:z").to_string();
+        let time = self
+            .time
+            .to_zoned_datetime(TimeZone::system())
+            .strftime("%F %T %:z")
+            .to_string();
         let outcome = serde_json::json!(self.outcome).as_str().unwrap_or_default().to_owned();
-        let points: Vec<_> = self.points.iter().map(|point| format!("{}={}", point.point_id, point.value)).collect();
+        let points: Vec<_> = self
+            .points
+            .iter()
+            .map(|point| format!("{}={}", point.point_id, point.value))
+            .collect();
         [
             time,
             outcome,
@@ -117,6 +129,14 @@ fn until(text: &str) -> Result<Timestamp, &'static str> {
 fn time(text: &str, time_of_a_date: jiff::civil::Time) -> Result<Timestamp, &'static str> {
     let ago = || Timestamp::now().checked_sub(text.parse::<Period>().ok()?.0).ok();
     let date = || Some(typed_date(text).ok()?.to_datetime(time_of_a_date));
-    let local = || TimeZone::system().to_timestamp(date().or_else(|| text.parse::<DateTime>().ok())?).ok();
-    text.parse().ok().or_else(ago).or_else(local).ok_or("must be like 24h, 2026-01-05 or \"2026-01-05 08:00\"")
+    let local = || {
+        TimeZone::system()
+            .to_timestamp(date().or_else(|| text.parse::<DateTime>().ok())?)
+            .ok()
+    };
+    text.parse()
+        .ok()
+        .or_else(ago)
+        .or_else(local)
+        .ok_or("must be like 24h, 2026-01-05 or \"2026-01-05 08:00\"")
 }

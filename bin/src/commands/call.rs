@@ -32,15 +32,25 @@ pub(super) async fn run(app: &App, options: Options) -> Result<(), Error> {
     let caller = app.local_caller(Transport::Cli);
     let confirmation = match options.yes || io::stdin().is_terminal() {
         true => Confirmation::CanAsk,
-        false => Confirmation::CannotAsk { reason: "there is no terminal to ask on. Pass --yes to confirm it" },
+        false => Confirmation::CannotAsk {
+            reason: "there is no terminal to ask on. Pass --yes to confirm it",
+        },
     };
-    let mut call = Call { caller: &caller, tool: &options.tool, arguments, confirmation };
+    let mut call = Call {
+        caller: &caller,
+        tool: &options.tool,
+        arguments,
+        confirmation,
+    };
     loop {
         let outcome = if options.present {
             let reply = app.gateway.call(call.clone(), stop.cancelled()).await;
             reply.outcome.map(|answer| answer.map(|presented| presented.text))
         } else {
-            app.gateway.call_unpresented(call.clone(), stop.cancelled()).await.outcome
+            app.gateway
+                .call_unpresented(call.clone(), stop.cancelled())
+                .await
+                .outcome
         };
         match outcome {
             Ok(Answer::Done(text)) => return Ok(terminal::print(&text)?),

@@ -67,9 +67,16 @@ fn stdio_entry(client: Client, file: &ConfigFile, demo: bool) -> Result<Value, E
     let config = Config::load(file)?;
     entry.push((
         "args",
-        if file.path.exists() { json!(["--config", text(&file.path), "stdio"]) } else { json!(["stdio"]) },
+        if file.path.exists() {
+            json!(["--config", text(&file.path), "stdio"])
+        } else {
+            json!(["stdio"])
+        },
     ));
-    if ["OPSGATE_DATA_DIR", "XDG_DATA_HOME"].iter().any(|name| env::var_os(name).is_some()) {
+    if ["OPSGATE_DATA_DIR", "XDG_DATA_HOME"]
+        .iter()
+        .any(|name| env::var_os(name).is_some())
+    {
         entry.push(("env", json!({"OPSGATE_DATA_DIR": text(&config.data_dir)})));
     }
     for name in environment().into_keys().filter(|name| name != "OPSGATE_DATA_DIR") {
@@ -100,7 +107,13 @@ fn http_entry(client: Client, url: &BaseUrl) -> Result<Value, Error> {
             terminal::note(
                 "Claude Desktop's file takes only stdio servers, so this goes through mcp-remote, which needs Node.js.",
             );
-            let args = ["-y", "mcp-remote", &url, "--header", "Authorization:${OPSGATE_AUTHORIZATION}"];
+            let args = [
+                "-y",
+                "mcp-remote",
+                &url,
+                "--header",
+                "Authorization:${OPSGATE_AUTHORIZATION}",
+            ];
             json!({"command": "npx", "args": args, "env": {"OPSGATE_AUTHORIZATION": AUTHORIZATION}})
         }
     })
@@ -109,10 +122,16 @@ fn http_entry(client: Client, url: &BaseUrl) -> Result<Value, Error> {
 /// JSON's strings and lists of strings are TOML's too.
 fn codex_table(entry: &Value) -> String {
     let line = |(name, value): (&String, &Value)| match value.as_object() {
-        Some(table) => table.iter().map(|(key, value)| format!("{name}.{key} = {value}\n")).collect(),
+        Some(table) => table
+            .iter()
+            .map(|(key, value)| format!("{name}.{key} = {value}\n"))
+            .collect(),
         None => format!("{name} = {value}\n"),
     };
-    format!("[mcp_servers.opsgate]\n{}", entry.as_object().into_iter().flatten().map(line).collect::<String>())
+    format!(
+        "[mcp_servers.opsgate]\n{}",
+        entry.as_object().into_iter().flatten().map(line).collect::<String>()
+    )
 }
 
 impl Client {

@@ -39,7 +39,11 @@ pub(super) async fn run(app: &App, file: &ConfigFile, options: Options) -> Resul
     freight::check(app, &mut report).await;
     serving::check(app, &mut report).await;
     if projects == Some(0) && app.gateway.freight.is_none() {
-        report.warn("tools", "no connector is set up", "Run `opsgate project add`, or set freight.base_url.");
+        report.warn(
+            "tools",
+            "no connector is set up",
+            "Run `opsgate project add`, or set freight.base_url.",
+        );
     }
     report.verdict()
 }

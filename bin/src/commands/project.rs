@@ -59,11 +59,27 @@ struct Listed<'a> {
 pub(super) async fn run(app: &App, command: Command) -> Result<(), Error> {
     let projects = &app.gateway.plant.ports().projects;
     match command {
-        Command::Add { key, name, base_url, username, password_stdin } => {
+        Command::Add {
+            key,
+            name,
+            base_url,
+            username,
+            password_stdin,
+        } => {
             // Read here, because clap would echo a URL that holds a password.
-            let base_url = base_url.parse().map_err(|error| Error::Usage(format!("--base-url {error}.")))?;
+            let base_url = base_url
+                .parse()
+                .map_err(|error| Error::Usage(format!("--base-url {error}.")))?;
             let password = terminal::read_secret("password", "--password-stdin", password_stdin)?.into();
-            projects.save(&Project { key: key.clone(), name, base_url, username, password }).await?;
+            projects
+                .save(&Project {
+                    key: key.clone(),
+                    name,
+                    base_url,
+                    username,
+                    password,
+                })
+                .await?;
             let is_disabled = |entry: &ProjectEntry| {
                 entry.key.as_ref() == Some(&key) && matches!(entry.state, ProjectState::Disabled(_))
             };
@@ -118,9 +134,17 @@ impl<'a> Listed<'a> {
     fn row(&self) -> [String; 5] {
         let state = self
             .problem
-            .map_or(if self.enabled { "enabled" } else { "disabled" }.to_owned(), |why| format!("closed: {why}"));
+            .map_or(if self.enabled { "enabled" } else { "disabled" }.to_owned(), |why| {
+                format!("closed: {why}")
+            });
         let base_url = self.base_url.map(BaseUrl::to_string);
-        [self.project_key, self.project_name, base_url.as_deref(), self.username, Some(&state)]
-            .map(|cell| cell.unwrap_or("-").to_owned())
+        [
+            self.project_key,
+            self.project_name,
+            base_url.as_deref(),
+            self.username,
+            Some(&state),
+        ]
+        .map(|cell| cell.unwrap_or("-").to_owned())
     }
 }

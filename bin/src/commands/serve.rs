@@ -14,10 +14,15 @@ const BACKLOG: u32 = 4096;
 
 pub(super) async fn run(app: &App) -> Result<(), Error> {
     let http = &app.config.http;
-    app.config.check_serving().map_err(|problem| Error::Usage(problem.to_owned()))?;
+    app.config
+        .check_serving()
+        .map_err(|problem| Error::Usage(problem.to_owned()))?;
     let stop = signals::stop_token()?;
     let listener = bind("http.listen", http.listen.0)?;
-    let metrics = http.metrics_listen.map(|address| bind("http.metrics_listen", address.0)).transpose()?;
+    let metrics = http
+        .metrics_listen
+        .map(|address| bind("http.metrics_listen", address.0))
+        .transpose()?;
     let address = listener.local_addr()?;
     let metrics_address = metrics.as_ref().map(TcpListener::local_addr).transpose()?;
     if app.is_demo() {
@@ -37,8 +42,12 @@ pub(super) async fn run(app: &App) -> Result<(), Error> {
         public_url: http.public_url.clone().map(|url| url.0),
         allowed_origins: http.allowed_origins.0.clone(),
     };
-    let server =
-        HttpServer { gateway: app.gateway.clone(), sessions: app.sessions(), hosts, telemetry: app.telemetry.clone() };
+    let server = HttpServer {
+        gateway: app.gateway.clone(),
+        sessions: app.sessions(),
+        hosts,
+        telemetry: app.telemetry.clone(),
+    };
     server.serve(listener, &stop).await;
     tracing::info!("stopped");
     Ok(())
@@ -46,20 +55,29 @@ pub(super) async fn run(app: &App) -> Result<(), Error> {
 
 fn bind(setting: &str, address: SocketAddr) -> Result<TcpListener, Error> {
     let listen = || {
-        let socket = if address.is_ipv4() { TcpSocket::new_v4() } else { TcpSocket::new_v6() }?;
+        let socket = if address.is_ipv4() {
+            TcpSocket::new_v4()
+        } else {
+            TcpSocket::new_v6()
+        }?;
         // On Windows this would let another process take the port over.
         socket.set_reuseaddr(cfg!(unix))?;
         socket.bind(address)?;
         socket.listen(BACKLOG)
     };
     listen().map_err(|error| {
-        Error::Failed(format!("cannot listen on {address}: {error}. Free the port, or change {setting}."))
+        Error::Failed(format!(
+            "cannot listen on {address}: {error}. Free the port, or change {setting}."
+        ))
     })
 }
 
 async fn print_demo_session(app: &App, address: SocketAddr) -> Result<(), Error> {
     let id = SessionId::generate();
-    let session = Session { grants: app.local_caller(Transport::Http).grants, expires_at: None };
+    let session = Session {
+        grants: app.local_caller(Transport::Http).grants,
+        expires_at: None,
+    };
     app.sessions().store.insert(&id, &session).await?;
     terminal::note(&format!(
         "The demo serves http://{address}/mcp. Send the session below as `Authorization: Bearer GWS_…`."

@@ -70,7 +70,11 @@ struct Listed<'a> {
 pub(super) async fn run(app: &App, command: Command) -> Result<(), Error> {
     let store = app.sessions().store;
     // With the wrong configuration, these commands would quietly work on another store than the server's.
-    let place = if app.redis.is_some() { "Redis".to_owned() } else { app.config.own_database().display().to_string() };
+    let place = if app.redis.is_some() {
+        "Redis".to_owned()
+    } else {
+        app.config.own_database().display().to_string()
+    };
     terminal::note(&format!("The sessions are in {place}."));
     match command {
         Command::Issue(options) => issue(app, &*store, options).await,
@@ -91,12 +95,24 @@ async fn issue(app: &App, store: &dyn SessionStore, options: Issue) -> Result<()
     if !options.projects.is_empty()
         && let Ok(known) = app.gateway.plant.ports().projects.load().await
     {
-        for key in options.projects.iter().filter(|key| *key != "*" && known.state(key, &ProjectGrant::All).is_none()) {
-            terminal::note(&format!("There is no project {} yet. `opsgate project list` shows the keys.", quoted(key)));
+        for key in options
+            .projects
+            .iter()
+            .filter(|key| *key != "*" && known.state(key, &ProjectGrant::All).is_none())
+        {
+            terminal::note(&format!(
+                "There is no project {} yet. `opsgate project list` shows the keys.",
+                quoted(key)
+            ));
         }
     }
     let projects = ProjectGrant::from_keys(options.projects);
-    let grants = Grants { subject: Some(options.subject), freight_token, projects, write: options.write };
+    let grants = Grants {
+        subject: Some(options.subject),
+        freight_token,
+        projects,
+        write: options.write,
+    };
     let expires_at = Some(Timestamp::now().checked_add(options.ttl.0).unwrap_or(Timestamp::MAX));
     let id = SessionId::generate();
     store.insert(&id, &Session { grants, expires_at }).await?;
@@ -120,12 +136,21 @@ async fn revoke(store: &dyn SessionStore, Revoke { subject, hash }: Revoke) -> R
     let mut sessions = store.list().await?;
     sessions.retain(|stored| match &hash {
         Some(prefix) => stored.digest.as_str().starts_with(&prefix.to_lowercase()),
-        None => stored.session.as_ref().is_ok_and(|session| session.grants.subject == subject),
+        None => stored
+            .session
+            .as_ref()
+            .is_ok_and(|session| session.grants.subject == subject),
     });
     match sessions.len() {
-        0 => return Err(Error::Failed("no session matches. `opsgate session list` shows them.".to_owned())),
+        0 => {
+            return Err(Error::Failed(
+                "no session matches. `opsgate session list` shows them.".to_owned(),
+            ));
+        }
         count @ 2.. if hash.is_some() => {
-            return Err(Error::Usage(format!("{count} sessions start like this. Give more of the hash.")));
+            return Err(Error::Usage(format!(
+                "{count} sessions start like this. Give more of the hash."
+            )));
         }
         _ => {}
     }
@@ -154,6 +179,13 @@ impl<'a> Listed<'a> {
         let yes_no = |flag| if flag { "yes" } else { "no" }.to_owned();
         let expires = self.expires_at.map_or("not stated".to_owned(), |time| time.to_string());
         let subject = self.subject.or(self.problem).unwrap_or_default();
-        [self.hash.to_owned(), subject, self.projects.join(" "), yes_no(self.write), yes_no(self.freight), expires]
+        [
+            self.hash.to_owned(),
+            subject,
+            self.projects.join(" "),
+            yes_no(self.write),
+            yes_no(self.freight),
+            expires,
+        ]
     }
 }

@@ -34,5 +34,8 @@ fn arguments(tool: &Definition) -> String {
     let is_required = |name: &&str| required.is_some_and(|names| names.iter().any(|required| required == name));
     let (required, optional): (Vec<_>, Vec<_>) = tool.argument_names().partition(is_required);
     let required = required.into_iter().map(|name| format!("{name}*"));
-    required.chain(optional.into_iter().map(str::to_owned)).collect::<Vec<_>>().join(" ")
+    required
+        .chain(optional.into_iter().map(str::to_owned))
+        .collect::<Vec<_>>()
+        .join(" ")
 }

@@ -26,8 +26,12 @@ From a checkout, write `cargo run --release --` for `opsgate`.";
 pub(super) async fn run(app: &App) -> Result<(), Error> {
     let (client_end, server_end) = tokio::io::duplex(64 * 1024);
     let stop = CancellationToken::new();
-    let serving =
-        stdio::serve(app.gateway.clone(), app.local_caller(Transport::Stdio), tokio::io::split(server_end), &stop);
+    let serving = stdio::serve(
+        app.gateway.clone(),
+        app.local_caller(Transport::Stdio),
+        tokio::io::split(server_end),
+        &stop,
+    );
     let touring = async { Tour(Person.serve(client_end).await.map_err(broken)?).run().await };
     let (served, toured) = tokio::join!(serving, touring);
     toured.and(Ok(served?))
@@ -51,7 +55,10 @@ impl Tour {
         heading("Plant: find a system, then ask by its code")?;
         self.call("project_list", json!({})).await?;
         let found = self
-            .call("search_ai_systems", json!({"project_key": "demo", "keyword": "chiller", "page_size": 1}))
+            .call(
+                "search_ai_systems",
+                json!({"project_key": "demo", "keyword": "chiller", "page_size": 1}),
+            )
             .await?;
         let codes = [found.pointer("/results/0/code")];
         self.call(
@@ -59,7 +66,8 @@ impl Tour {
             json!({"project_key": "demo", "codes": codes, "end": "2026-01-05 23:59:59", "page_size": 1}),
         )
         .await?;
-        self.call("get_ai_online_v2", json!({"project_key": "demo", "codes": codes})).await?;
+        self.call("get_ai_online_v2", json!({"project_key": "demo", "codes": codes}))
+            .await?;
 
         let write = |value| json!({"project_key": "demo", "points": [{"point_id": "CH1.CHWS.SP", "value": value}]});
         heading("Plant: a write outside the policy is refused")?;
@@ -72,13 +80,20 @@ impl Tour {
         heading("Freight: from the filter options to an outbound plan and its export")?;
         let options = self.call("list_outbound_filter_options", json!({})).await?;
         let plans = self
-            .call("query_outbound_list", json!({"stage": options.pointer("/groups/0/options/1/value"), "limit": 1}))
+            .call(
+                "query_outbound_list",
+                json!({"stage": options.pointer("/groups/0/options/1/value"), "limit": 1}),
+            )
             .await?;
         let number = plans.pointer("/rows/0/0");
-        self.call("query_outbound_detail", json!({"outbound_number": number, "limit": 2})).await?;
-        self.call("export_out_of_province_port_data", json!({"file_type": "excel", "outbound_numbers": [number]}))
-            .await
-            .map(drop)
+        self.call("query_outbound_detail", json!({"outbound_number": number, "limit": 2}))
+            .await?;
+        self.call(
+            "export_out_of_province_port_data",
+            json!({"file_type": "excel", "outbound_numbers": [number]}),
+        )
+        .await
+        .map(drop)
     }
 
     async fn call(&self, tool: &'static str, arguments: Value) -> Result<Value, Error> {
@@ -91,8 +106,12 @@ impl Tour {
         let request =
             CallToolRequestParams::new(tool).with_arguments(arguments.as_object().cloned().unwrap_or_default());
         let result = self.0.call_tool(request).await.map_err(broken)?;
-        let text: String =
-            result.content.iter().filter_map(|block| block.as_text()).map(|block| block.text.as_str()).collect();
+        let text: String = result
+            .content
+            .iter()
+            .filter_map(|block| block.as_text())
+            .map(|block| block.text.as_str())
+            .collect();
         let shown = first_chars(&text, SHOWN_CHARS);
         terminal::print(&[shown, if shown.len() < text.len() { " […]" } else { "" }].concat())?;
         if result.is_error != Some(should_fail) {
@@ -131,5 +150,8 @@ fn heading(text: &str) -> Result<(), Error> {
 }
 
 fn broken(error: impl ToString) -> Error {
-    Error::Failed(format!("the demo broke off: {}. Please report this.", error.to_string()))
+    Error::Failed(format!(
+        "the demo broke off: {}. Please report this.",
+        error.to_string()
+    ))
 }

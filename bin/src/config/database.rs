@@ -20,13 +20,26 @@ pub(crate) struct Database {
 
 impl Database {
     pub(crate) fn table(&self) -> Table {
-        Table { name: self.table.clone(), key_column: self.key_column.clone(), value_column: self.value_column.clone() }
+        Table {
+            name: self.table.clone(),
+            key_column: self.key_column.clone(),
+            value_column: self.value_column.clone(),
+        }
     }
 }
 
 impl Default for Database {
     fn default() -> Self {
-        let Table { name, key_column, value_column } = Table::default();
-        Self { url: None, table: name, key_column, value_column }
+        let Table {
+            name,
+            key_column,
+            value_column,
+        } = Table::default();
+        Self {
+            url: None,
+            table: name,
+            key_column,
+            value_column,
+        }
     }
 }

@@ -66,19 +66,34 @@ impl Freight {
         FreightSettings {
             port_file_types: self.port_file_types.0.clone(),
             ignored_fields: self.ignored_fields.0.clone(),
-            tools: self.tools.iter().map(|(name, tool)| (name.clone(), own(tool))).collect(),
+            tools: self
+                .tools
+                .iter()
+                .map(|(name, tool)| (name.clone(), own(tool)))
+                .collect(),
         }
     }
 
     pub(crate) fn wire(&self) -> Wire {
-        let own = |tool: &Tool| ToolWire { path: tool.path.clone(), arguments: tool.arguments.clone() };
+        let own = |tool: &Tool| ToolWire {
+            path: tool.path.clone(),
+            arguments: tool.arguments.clone(),
+        };
         Wire {
             token_header: self.token_header.clone(),
             success_code: self.success_code.trim().to_owned(),
             enabled_tools_path: self.enabled_tools_path.clone(),
-            codes: self.codes.iter().map(|(code, meaning)| (code.clone(), meaning.0)).collect(),
+            codes: self
+                .codes
+                .iter()
+                .map(|(code, meaning)| (code.clone(), meaning.0))
+                .collect(),
             layout: self.layout.clone(),
-            tools: self.tools.iter().map(|(name, tool)| (name.clone(), own(tool))).collect(),
+            tools: self
+                .tools
+                .iter()
+                .map(|(name, tool)| (name.clone(), own(tool)))
+                .collect(),
         }
     }
 
@@ -87,11 +102,19 @@ impl Freight {
             return Err(invalid("freight.port_file_types", "must not be empty"));
         }
         if self.success_code.trim().is_empty() || self.codes.contains_key(self.success_code.trim()) {
-            return Err(invalid("freight.success_code", "must not be empty, or also a failure in freight.codes"));
+            return Err(invalid(
+                "freight.success_code",
+                "must not be empty, or also a failure in freight.codes",
+            ));
         }
         self.tools.iter().try_for_each(|(name, settings)| {
-            let tool = catalogue.freight_tools().iter().find(|tool| tool.definition().name == name);
-            let checked = tool.ok_or("names no freight tool".to_owned()).and_then(|tool| settings.check(tool));
+            let tool = catalogue
+                .freight_tools()
+                .iter()
+                .find(|tool| tool.definition().name == name);
+            let checked = tool
+                .ok_or("names no freight tool".to_owned())
+                .and_then(|tool| settings.check(tool));
             checked.map_err(|problem| invalid(&format!("freight.tools.{name}"), &problem))
         })
     }
@@ -101,13 +124,23 @@ impl Tool {
     fn check(&self, tool: &FreightTool) -> Result<(), String> {
         let ours: Vec<_> = tool.definition().argument_names().collect();
         if let Some(unknown) = self.arguments.keys().find(|name| !ours.contains(&name.as_str())) {
-            return Err(format!("arguments names {unknown}, but the tool takes [{}]", ours.join(", ")));
+            return Err(format!(
+                "arguments names {unknown}, but the tool takes [{}]",
+                ours.join(", ")
+            ));
         }
-        if !are_distinct(ours.iter().map(|name| self.arguments.get(*name).map_or(*name, String::as_str))) {
+        if !are_distinct(
+            ours.iter()
+                .map(|name| self.arguments.get(*name).map_or(*name, String::as_str)),
+        ) {
             return Err("arguments gives two arguments the same name, or one an empty name".to_owned());
         }
         let lists = [
-            ("columns", &self.columns, matches!(tool.shape(), Shape::Table | Shape::Detail)),
+            (
+                "columns",
+                &self.columns,
+                matches!(tool.shape(), Shape::Table | Shape::Detail),
+            ),
             ("summary", &self.summary, tool.shape() == Shape::Detail),
         ];
         for (setting, labels, applies) in lists {
@@ -130,7 +163,13 @@ fn are_distinct<'a>(mut names: impl Iterator<Item = &'a str>) -> bool {
 
 impl Default for Freight {
     fn default() -> Self {
-        let Wire { token_header, success_code, enabled_tools_path, layout, .. } = Wire::default();
+        let Wire {
+            token_header,
+            success_code,
+            enabled_tools_path,
+            layout,
+            ..
+        } = Wire::default();
         Self {
             base_url: None,
             token: None,

@@ -24,7 +24,10 @@ pub(crate) enum LogFormat {
 
 impl Default for Log {
     fn default() -> Self {
-        Self { level: LevelFilter::INFO, format: LogFormat::Auto }
+        Self {
+            level: LevelFilter::INFO,
+            format: LogFormat::Auto,
+        }
     }
 }
 

@@ -61,8 +61,16 @@ struct RuleText {
 
 impl Plant {
     pub(crate) fn settings(&self) -> PlantSettings {
-        let policies = self.writes.iter().map(|(key, policy)| (key.clone(), policy.0.clone())).collect();
-        PlantSettings { timeout: self.timeout.0, token_ttl: self.token_ttl.0, policies }
+        let policies = self
+            .writes
+            .iter()
+            .map(|(key, policy)| (key.clone(), policy.0.clone()))
+            .collect();
+        PlantSettings {
+            timeout: self.timeout.0,
+            token_ttl: self.token_ttl.0,
+            policies,
+        }
     }
 }
 
@@ -81,7 +89,14 @@ impl Default for Plant {
 impl TryFrom<PolicyText> for Policy {
     type Error = &'static str;
 
-    fn try_from(PolicyText { base_url, review, confirm, points }: PolicyText) -> Result<Self, Self::Error> {
+    fn try_from(
+        PolicyText {
+            base_url,
+            review,
+            confirm,
+            points,
+        }: PolicyText,
+    ) -> Result<Self, Self::Error> {
         if review.trim().is_empty() {
             return Err("review must name the security review that approved this policy");
         }
@@ -92,7 +107,12 @@ impl TryFrom<PolicyText> for Policy {
         };
         let rules = NonEmpty::new(points.into_iter().map(|rule| rule.0).collect())
             .ok_or("points must hold at least one rule")?;
-        Ok(Self(WritePolicy { base_url, review, confirm, rules }))
+        Ok(Self(WritePolicy {
+            base_url,
+            review,
+            confirm,
+            rules,
+        }))
     }
 }
 
@@ -109,14 +129,23 @@ impl TryFrom<RuleText> for Rule {
             (None, None, Some(values), false) => {
                 // TOML has forgotten whether a float was written 1.0 or 1.00, and values are compared as text.
                 let text = |value: &Value| {
-                    value.as_str().map(str::to_owned).or(value.as_i64().map(|number| number.to_string()))
+                    value
+                        .as_str()
+                        .map(str::to_owned)
+                        .or(value.as_i64().map(|number| number.to_string()))
                 };
-                let values = values.iter().map(text).collect::<Option<_>>().ok_or("values must be in quotes")?;
+                let values = values
+                    .iter()
+                    .map(text)
+                    .collect::<Option<_>>()
+                    .ok_or("values must be in quotes")?;
                 Limit::Values(NonEmpty::new(values).ok_or("values must not be empty")?)
             }
             (None, None, None, true) => Limit::AnyValue,
             _ => return Err("a rule takes exactly one of: min together with max, values, or any_value = true"),
         };
-        PointRule::new(&rule.id, limit).map(Self).ok_or("id is empty, padded with spaces or holds invisible characters")
+        PointRule::new(&rule.id, limit)
+            .map(Self)
+            .ok_or("id is empty, padded with spaces or holds invisible characters")
     }
 }

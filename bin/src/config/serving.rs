@@ -54,16 +54,26 @@ impl RateLimit {
     }
 
     pub(crate) fn tool_quotas(&self) -> HashMap<String, Quota> {
-        self.tools.iter().map(|(tool, limit)| (tool.clone(), self.quota(limit))).collect()
+        self.tools
+            .iter()
+            .map(|(tool, limit)| (tool.clone(), self.quota(limit)))
+            .collect()
     }
 
     fn quota(&self, limit: &ToolLimit) -> Quota {
-        Quota { calls: limit.calls.unwrap_or(self.calls), window: limit.window.unwrap_or(self.window).0 }
+        Quota {
+            calls: limit.calls.unwrap_or(self.calls),
+            window: limit.window.unwrap_or(self.window).0,
+        }
     }
 }
 
 impl Default for RateLimit {
     fn default() -> Self {
-        Self { calls: DEFAULT_CALLS, window: Period::seconds(60), tools: HashMap::new() }
+        Self {
+            calls: DEFAULT_CALLS,
+            window: Period::seconds(60),
+            tools: HashMap::new(),
+        }
     }
 }

@@ -25,16 +25,28 @@ pub(crate) struct ConfigFile {
 impl ConfigFile {
     /// Never looks in the current folder: clients start stdio servers from anywhere.
     pub(crate) fn locate(option: Option<PathBuf>) -> Result<Self, Error> {
-        if let Some(named) =
-            option.or_else(|| env::var_os(FILE_VARIABLE).filter(|path| !path.is_empty()).map(PathBuf::from))
-        {
-            return Ok(Self { path: path::absolute(named)?, is_named: true });
+        if let Some(named) = option.or_else(|| {
+            env::var_os(FILE_VARIABLE)
+                .filter(|path| !path.is_empty())
+                .map(PathBuf::from)
+        }) {
+            return Ok(Self {
+                path: path::absolute(named)?,
+                is_named: true,
+            });
         }
         let folders = choose_native_strategy()
             .map_err(|_| Error::Usage("there is no home folder. Name a file with --config.".to_owned()))?;
         // On macOS the strategy's own configuration folder is meant for property lists.
-        let folder = if cfg!(target_os = "macos") { folders.data_dir() } else { folders.config_dir() };
-        Ok(Self { path: folder.join("opsgate").join("config.toml"), is_named: false })
+        let folder = if cfg!(target_os = "macos") {
+            folders.data_dir()
+        } else {
+            folders.config_dir()
+        };
+        Ok(Self {
+            path: folder.join("opsgate").join("config.toml"),
+            is_named: false,
+        })
     }
 
     pub(crate) fn folder(&self) -> &Path {
@@ -62,9 +74,15 @@ impl ConfigFile {
 
 /// The variables that override settings.
 pub(crate) fn environment() -> HashMap<String, String> {
-    let texts =
-        env::vars_os().map(|(name, value)| (name.to_string_lossy().into_owned(), value.to_string_lossy().into_owned()));
-    texts.filter(|(name, value)| is_setting(name) && !value.is_empty()).collect()
+    let texts = env::vars_os().map(|(name, value)| {
+        (
+            name.to_string_lossy().into_owned(),
+            value.to_string_lossy().into_owned(),
+        )
+    });
+    texts
+        .filter(|(name, value)| is_setting(name) && !value.is_empty())
+        .collect()
 }
 
 /// A mistyped one counts, so that it is refused by name. Others, such as the `OPSGATE_PORT` that
@@ -78,9 +96,14 @@ fn is_setting(variable: &str) -> bool {
 
 pub(super) fn parse<T: DeserializeOwned>(toml: &str, variables: HashMap<String, String>) -> Result<T, Error> {
     // Values stay text until a setting asks for a number, so that the token 00123 keeps its zeros.
-    let overrides = Environment::with_prefix("OPSGATE").prefix_separator("_").separator("__").source(Some(variables));
-    let merged =
-        config::Config::builder().add_source(File::from_str(toml, FileFormat::Toml)).add_source(overrides).build();
+    let overrides = Environment::with_prefix("OPSGATE")
+        .prefix_separator("_")
+        .separator("__")
+        .source(Some(variables));
+    let merged = config::Config::builder()
+        .add_source(File::from_str(toml, FileFormat::Toml))
+        .add_source(overrides)
+        .build();
     serde_path_to_error::deserialize(merged.map_err(|error| syntax_error(&error))?).map_err(|error| {
         let path = error.path().to_string();
         invalid(&path, &problem(error.into_inner()))
@@ -91,9 +114,13 @@ pub(super) fn parse<T: DeserializeOwned>(toml: &str, variables: HashMap<String, 
 fn syntax_error(error: &ConfigError) -> Error {
     let text = error.to_string();
     let is_quotation = |line: &&str| {
-        line.trim_start_matches(|character: char| character.is_ascii_digit() || character == ' ').starts_with('|')
+        line.trim_start_matches(|character: char| character.is_ascii_digit() || character == ' ')
+            .starts_with('|')
     };
-    let said: Vec<_> = text.lines().filter(|line| !line.is_empty() && !is_quotation(line)).collect();
+    let said: Vec<_> = text
+        .lines()
+        .filter(|line| !line.is_empty() && !is_quotation(line))
+        .collect();
     let advice = if text.contains("duplicate key") {
         "That section or key is in the file twice: merge the two."
     } else {

@@ -31,8 +31,12 @@ impl FromStr for Period {
     fn from_str(text: &str) -> Result<Self, Self::Err> {
         const SANE: std::ops::RangeInclusive<Duration> = Duration::from_millis(1)..=Duration::from_hours(3650 * 24);
         let span = text.trim().to_lowercase().parse::<Span>().ok();
-        let duration =
-            span.and_then(|span| span.to_duration(SpanRelativeTo::days_are_24_hours()).ok()?.try_into().ok());
+        let duration = span.and_then(|span| {
+            span.to_duration(SpanRelativeTo::days_are_24_hours())
+                .ok()?
+                .try_into()
+                .ok()
+        });
         duration
             .filter(|duration| SANE.contains(duration))
             .map(Self)
@@ -83,7 +87,9 @@ impl FromStr for ProxyUrl {
     type Err = &'static str;
 
     fn from_str(text: &str) -> Result<Self, Self::Err> {
-        let url = Url::parse(text.trim()).ok().filter(|url| matches!(url.scheme(), "http" | "https"));
+        let url = Url::parse(text.trim())
+            .ok()
+            .filter(|url| matches!(url.scheme(), "http" | "https"));
         url.map(Self).ok_or("must be an http:// or https:// address")
     }
 }
@@ -103,7 +109,10 @@ impl<'de, T: FromStr<Err: fmt::Display>> Deserialize<'de> for List<T> {
         let items = deserializer.deserialize_any(Items)?;
         items
             .iter()
-            .map(|item| item.parse().map_err(|error| D::Error::custom(format!("an item is wrong: {error}"))))
+            .map(|item| {
+                item.parse()
+                    .map_err(|error| D::Error::custom(format!("an item is wrong: {error}")))
+            })
             .collect::<Result<_, _>>()
             .map(Self)
     }
@@ -124,8 +133,13 @@ impl<'de> Visitor<'de> for Items {
 
     fn visit_str<E>(self, text: &str) -> Result<Self::Value, E> {
         let text = text.trim();
-        let inner = text.strip_prefix('[').and_then(|rest| rest.strip_suffix(']')).unwrap_or(text);
-        let items = inner.split([',', ';', '，']).map(|item| item.trim().trim_matches(['"', '\'']));
+        let inner = text
+            .strip_prefix('[')
+            .and_then(|rest| rest.strip_suffix(']'))
+            .unwrap_or(text);
+        let items = inner
+            .split([',', ';', '，'])
+            .map(|item| item.trim().trim_matches(['"', '\'']));
         Ok(items.filter(|item| !item.is_empty()).map(str::to_owned).collect())
     }
 

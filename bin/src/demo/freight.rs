@@ -24,13 +24,22 @@ pub struct Employee {
     tools: Option<&'static [&'static str]>,
 }
 
-pub const OPERATOR: Employee = Employee { token: "demo-freight-token-operator", company: "SZ", tools: None };
+pub const OPERATOR: Employee = Employee {
+    token: "demo-freight-token-operator",
+    company: "SZ",
+    tools: None,
+};
 
 /// Works for another company, and may only look orders up.
 pub const SERVICE_AGENT: Employee = Employee {
     token: "demo-freight-token-service",
     company: "NB",
-    tools: Some(&["query_order", "query_order_exact", "query_track", "list_order_filter_options"]),
+    tools: Some(&[
+        "query_order",
+        "query_order_exact",
+        "query_track",
+        "list_order_filter_options",
+    ]),
 };
 
 pub struct DemoFreight {
@@ -43,11 +52,14 @@ type Rejection = (&'static str, &'static str);
 impl DemoFreight {
     pub(super) async fn start() -> io::Result<Self> {
         let router = |base_url: &str| {
-            let routes =
-                Router::new().route("/mcp/tools/{tool}", post(answer)).route("/files/{name}", get(files::download));
+            let routes = Router::new()
+                .route("/mcp/tools/{tool}", post(answer))
+                .route("/files/{name}", get(files::download));
             routes.with_state(Arc::new(Files::new(base_url)))
         };
-        Ok(Self { base_url: super::serve(router).await? })
+        Ok(Self {
+            base_url: super::serve(router).await?,
+        })
     }
 }
 
@@ -64,17 +76,30 @@ async fn answer(
 }
 
 fn run(files: &Files, tool: &str, headers: &HeaderMap, body: &Value) -> Result<Value, Rejection> {
-    let token = headers.get(AUTHORIZATION).and_then(|value| value.to_str().ok()?.strip_prefix("Bearer "));
+    let token = headers
+        .get(AUTHORIZATION)
+        .and_then(|value| value.to_str().ok()?.strip_prefix("Bearer "));
     let employee = [OPERATOR, SERVICE_AGENT]
         .into_iter()
         .find(|employee| Some(employee.token) == token)
         .ok_or(("MCP_1001", "设备会话已失效"))?;
-    let mut enabled = TOOLS.iter().filter(|(name, _)| employee.tools.is_none_or(|tools| tools.contains(name)));
+    let mut enabled = TOOLS
+        .iter()
+        .filter(|(name, _)| employee.tools.is_none_or(|tools| tools.contains(name)));
     if tool == "enabled" {
-        return Ok(success(json!({"tools": enabled.map(|(name, _)| name).collect::<Vec<_>>()}), json!([])));
+        return Ok(success(
+            json!({"tools": enabled.map(|(name, _)| name).collect::<Vec<_>>()}),
+            json!([]),
+        ));
     }
-    let (_, run) = enabled.find(|(name, _)| *name == tool).ok_or(("MCP_1002", "未开通此工具"))?;
-    run(&Request { company: data::company(employee.company), body, files })
+    let (_, run) = enabled
+        .find(|(name, _)| *name == tool)
+        .ok_or(("MCP_1002", "未开通此工具"))?;
+    run(&Request {
+        company: data::company(employee.company),
+        body,
+        files,
+    })
 }
 
 fn success(data: Value, meta: Value) -> Value {

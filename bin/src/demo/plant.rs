@@ -47,8 +47,13 @@ struct Platform {
 impl DemoPlant {
     pub(super) async fn start() -> io::Result<Self> {
         let state = Shared::default();
-        let router = Router::new().route("/{site}/{*route}", post(answer)).with_state(state.clone());
-        Ok(Self { root_url: super::serve(|_| router).await?, state })
+        let router = Router::new()
+            .route("/{site}/{*route}", post(answer))
+            .with_state(state.clone());
+        Ok(Self {
+            root_url: super::serve(|_| router).await?,
+            state,
+        })
     }
 
     pub fn base_url(&self, site: &str) -> String {
@@ -81,17 +86,21 @@ async fn answer(
     headers: HeaderMap,
     Json(body): Json<Value>,
 ) -> Response {
-    let Some(site) = SITES.iter().find(|known| known.key == site) else { return StatusCode::NOT_FOUND.into_response() };
+    let Some(site) = SITES.iter().find(|known| known.key == site) else {
+        return StatusCode::NOT_FOUND.into_response();
+    };
     let mut platform = state.lock();
-    let login = headers.get(AUTHORIZATION).and_then(|token| platform.tokens.get(token.to_str().ok()?));
+    let login = headers
+        .get(AUTHORIZATION)
+        .and_then(|token| platform.tokens.get(token.to_str().ok()?));
     let is_logged_in = login.is_some_and(|(key, since)| *key == site.key && since.elapsed() < TOKEN_LIFETIME);
     let reply = match (route.as_str(), is_logged_in) {
         ("api/ai/auth/password_login", _) => Ok(platform.log_in(site, &body)),
         ("api/ai/system/search", true) => search::systems(site, body),
         ("api/ai/ai_rcmd_operation/search_ai_rcmd_operation", true) => search::strategies(site, body),
-        ("api/ai/ai_rcmd_operation/ai_online_v2", true) => {
-            search::online(site, body, |point| platform.points.get(&(site.key, point.to_owned())).cloned())
-        }
+        ("api/ai/ai_rcmd_operation/ai_online_v2", true) => search::online(site, body, |point| {
+            platform.points.get(&(site.key, point.to_owned())).cloned()
+        }),
         ("basedataportal/value/set_multi_values", true) => platform.write(site, body),
         ("basedataportal/value/set_multi_values", false) => return StatusCode::UNAUTHORIZED.into_response(),
         (route, false) if route.starts_with("api/ai/") => {
@@ -123,7 +132,8 @@ impl Platform {
         let Request { points } = search::request(body)?;
         let (known, unknown): (Vec<_>, Vec<_>) = points.into_iter().partition(|point| site.has_point(&point.point_id));
         let applied = json!(known);
-        self.points.extend(known.into_iter().map(|point| ((site.key, point.point_id), point.value)));
+        self.points
+            .extend(known.into_iter().map(|point| ((site.key, point.point_id), point.value)));
         Ok(match unknown.first() {
             None => json!({"state": 0, "state_info": "success", "data": applied}),
             Some(point) => {

@@ -45,7 +45,10 @@ impl Queue {
             if lost > 0 {
                 tracing::error!(lost, "log lines were lost, because standard error was not read");
             }
-            drop(self.changed.wait_timeout_while(self.lock(), GATHER_FOR, |pending| !pending.is_flushing));
+            drop(
+                self.changed
+                    .wait_timeout_while(self.lock(), GATHER_FOR, |pending| !pending.is_flushing),
+            );
         }
     }
 
@@ -82,7 +85,10 @@ impl Write for &Queue {
         let mut pending = self.lock();
         pending.is_flushing = true;
         self.changed.notify_all();
-        drop(self.changed.wait_timeout_while(pending, FLUSH_TIMEOUT, |pending| !pending.is_asleep));
+        drop(
+            self.changed
+                .wait_timeout_while(pending, FLUSH_TIMEOUT, |pending| !pending.is_asleep),
+        );
         Ok(())
     }
 }

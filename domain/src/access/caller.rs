@@ -16,7 +16,11 @@ impl Default for ProjectGrant {
 impl ProjectGrant {
     /// `*` among the keys grants every project.
     pub fn from_keys(keys: Vec<String>) -> Self {
-        if keys.iter().any(|key| key == "*") { Self::All } else { Self::Only(keys) }
+        if keys.iter().any(|key| key == "*") {
+            Self::All
+        } else {
+            Self::Only(keys)
+        }
     }
 
     pub fn keys(&self) -> Vec<String> {
@@ -62,8 +66,18 @@ impl Caller {
     /// The person at this machine, who can read its configuration and so holds all of it.
     pub fn local(transport: Transport, user: &str, freight_token: Option<Token>) -> Self {
         let subject = Some(format!("local:{user}"));
-        let grants = Grants { subject, freight_token, projects: ProjectGrant::All, write: true };
-        Self { transport, grants, session: None, client_request: None }
+        let grants = Grants {
+            subject,
+            freight_token,
+            projects: ProjectGrant::All,
+            write: true,
+        };
+        Self {
+            transport,
+            grants,
+            session: None,
+            client_request: None,
+        }
     }
 
     /// Whether the caller may write points: the audit needs a name.

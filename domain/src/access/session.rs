@@ -30,7 +30,10 @@ impl SessionId {
     }
 
     fn new(text: &str) -> Self {
-        Self { value: text.into(), digest: Digest::of(text) }
+        Self {
+            value: text.into(),
+            digest: Digest::of(text),
+        }
     }
 
     pub fn expose(&self) -> &str {

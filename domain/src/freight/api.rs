@@ -29,7 +29,11 @@ pub enum FreightError {
     Status { status: u16, meaning: Option<ErrorCode> },
     /// A well-formed 2xx envelope with another code than the one for success.
     #[error("the back end answered code {}", loggable_name(.code))]
-    Business { code: String, meaning: Option<ErrorCode>, msg: String },
+    Business {
+        code: String,
+        meaning: Option<ErrorCode>,
+        msg: String,
+    },
     #[error("malformed reply: {0}")]
     Malformed(String),
     #[error("malformed reply: {place} has the unknown key {}", loggable_name(.key))]
@@ -44,7 +48,12 @@ impl FreightError {
     pub fn code(&self) -> ErrorCode {
         match self {
             Self::Transport(error) => error.code(),
-            Self::Status { meaning: Some(code), .. } | Self::Business { meaning: Some(code), .. } => *code,
+            Self::Status {
+                meaning: Some(code), ..
+            }
+            | Self::Business {
+                meaning: Some(code), ..
+            } => *code,
             Self::Status { status: 401, .. } => ErrorCode::SessionInvalid,
             Self::Status { status: 403, .. } => ErrorCode::Forbidden,
             Self::Status { status: 429, .. } => ErrorCode::TooManyCalls,

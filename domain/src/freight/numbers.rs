@@ -8,8 +8,9 @@ use crate::{
 };
 
 /// Never `-` or `/`, which occur inside numbers.
-const SEPARATORS: [char; 13] =
-    ['\n', '\r', '\t', '\u{b}', '\u{c}', '\u{85}', '\u{2028}', '\u{2029}', ',', ';', '，', '；', '、'];
+const SEPARATORS: [char; 13] = [
+    '\n', '\r', '\t', '\u{b}', '\u{c}', '\u{85}', '\u{2028}', '\u{2029}', ',', ';', '，', '；', '、',
+];
 
 /// What Excel's quoting and the end of a sentence leave around a number.
 const WRAPPING: [char; 8] = ['"', '\'', '“', '”', '‘', '’', '。', ' '];
@@ -43,7 +44,11 @@ pub enum NumberError {
 impl BusinessNumber {
     /// Reads a pasted list, keeping order and case. One that cleans to nothing is absent.
     pub fn list(items: &[String], spelling: Spelling) -> Result<Option<Numbers>, NumberError> {
-        let narrows = if spelling == Spelling::Free { char::is_ascii_alphanumeric } else { char::is_ascii };
+        let narrows = if spelling == Spelling::Free {
+            char::is_ascii_alphanumeric
+        } else {
+            char::is_ascii
+        };
         let mut seen = HashSet::new();
         let mut numbers = Vec::new();
         for piece in items.iter().flat_map(|item| item.split(SEPARATORS)) {

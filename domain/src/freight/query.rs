@@ -66,7 +66,11 @@ impl OrderNumberType {
 
     /// Customers make up their own numbers.
     pub fn spelling(self) -> Spelling {
-        if self == Self::CustomerOrderNo { Spelling::Free } else { Spelling::Strict }
+        if self == Self::CustomerOrderNo {
+            Spelling::Free
+        } else {
+            Spelling::Strict
+        }
     }
 }
 
@@ -98,7 +102,13 @@ pub struct CreatedRange {
 impl CreatedRange {
     /// `None` if the range ends before it starts.
     pub fn new(created_from: Option<Date>, created_to: Option<Date>) -> Option<Self> {
-        created_from.zip(created_to).is_none_or(|(from, to)| from <= to).then_some(Self { created_from, created_to })
+        created_from
+            .zip(created_to)
+            .is_none_or(|(from, to)| from <= to)
+            .then_some(Self {
+                created_from,
+                created_to,
+            })
     }
 }
 
@@ -124,7 +134,11 @@ pub struct OrderSearch {
 impl OrderSearch {
     pub fn new(numbers: Option<TypedNumbers>, filters: OrderFilters, status: Option<String>) -> Option<Self> {
         let narrows = numbers.is_some() || status.is_some() || filters != OrderFilters::default();
-        narrows.then_some(Self { numbers, filters, status })
+        narrows.then_some(Self {
+            numbers,
+            filters,
+            status,
+        })
     }
 }
 

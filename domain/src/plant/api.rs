@@ -56,7 +56,14 @@ impl PlantError {
     }
 
     pub fn is_token_expired(&self) -> bool {
-        self.is_unauthorized() || matches!(self.kind, PlantErrorKind::Code { token_expired: true, .. })
+        self.is_unauthorized()
+            || matches!(
+                self.kind,
+                PlantErrorKind::Code {
+                    token_expired: true,
+                    ..
+                }
+            )
     }
 
     /// Whether the platform answered, and the answer was no.
@@ -88,8 +95,14 @@ impl fmt::Display for PlantError {
         let route = self.route;
         match &self.kind {
             PlantErrorKind::Transport(error) => write!(formatter, "{route}: {error}"),
-            PlantErrorKind::Unexpected { status: status @ 200..=299, .. } => {
-                write!(formatter, "{route} answered HTTP {status}, but not with the expected JSON")
+            PlantErrorKind::Unexpected {
+                status: status @ 200..=299,
+                ..
+            } => {
+                write!(
+                    formatter,
+                    "{route} answered HTTP {status}, but not with the expected JSON"
+                )
             }
             PlantErrorKind::Unexpected { status, .. } => write!(formatter, "{route} answered HTTP {status}"),
             PlantErrorKind::Code { field, code, .. } => write!(formatter, "{route} answered {field} {code}"),

@@ -22,7 +22,10 @@ impl Batch {
     pub fn effect_on(&self, platform: &BaseUrl) -> Digest {
         let effect = |point: &PointWrite| {
             let number = plain_decimal(&point.value).map(|number| number.normalize().to_string());
-            (point.point_id.to_lowercase(), number.unwrap_or_else(|| point.value.clone()))
+            (
+                point.point_id.to_lowercase(),
+                number.unwrap_or_else(|| point.value.clone()),
+            )
         };
         let mut effects: Vec<_> = self.points.iter().map(effect).collect();
         effects.sort();

@@ -28,7 +28,17 @@ impl Ticket {
     /// another key, so the ticket is neither found nor used up.
     pub fn bound_to(&self, caller: &Caller, project: &Project, batch: &Batch) -> Digest {
         let session = caller.session.as_ref().map(Digest::as_str);
-        Digest::of(json!([self.0, session, caller.grants.subject, project.key, project.base_url, batch]).to_string())
+        Digest::of(
+            json!([
+                self.0,
+                session,
+                caller.grants.subject,
+                project.key,
+                project.base_url,
+                batch
+            ])
+            .to_string(),
+        )
     }
 }
 

@@ -12,7 +12,9 @@ pub const LONGEST_PAUSE: Duration = Duration::from_mins(15);
 /// How long credentials rest after their `refusals`-th refusal in a row, so that an eager agent
 /// does not lock the account.
 pub fn pause_after(refusals: u32) -> Duration {
-    FIRST_PAUSE.saturating_mul(2_u32.saturating_pow(refusals.saturating_sub(1))).min(LONGEST_PAUSE)
+    FIRST_PAUSE
+        .saturating_mul(2_u32.saturating_pow(refusals.saturating_sub(1)))
+        .min(LONGEST_PAUSE)
 }
 
 #[derive(Debug, Clone, PartialEq)]
@@ -23,7 +25,10 @@ pub struct IssuedToken {
 
 impl IssuedToken {
     pub fn new(token: Token, now: Timestamp, lifetime: Duration) -> Self {
-        Self { token, expire_at: now.checked_add(lifetime).unwrap_or(Timestamp::MAX) }
+        Self {
+            token,
+            expire_at: now.checked_add(lifetime).unwrap_or(Timestamp::MAX),
+        }
     }
 }
 

@@ -64,10 +64,21 @@ impl WritePolicy {
         let mut violations = Vec::new();
         for point in batch.points.iter() {
             let is_repeat = !seen.insert(point.point_id.to_lowercase());
-            let reason = if is_repeat { Some("the point is named twice".to_owned()) } else { self.objection(point) };
-            violations.extend(reason.map(|reason| Violation { point: point.clone(), reason }));
+            let reason = if is_repeat {
+                Some("the point is named twice".to_owned())
+            } else {
+                self.objection(point)
+            };
+            violations.extend(reason.map(|reason| Violation {
+                point: point.clone(),
+                reason,
+            }));
         }
-        if violations.is_empty() { Ok(ApprovedBatch(batch.clone())) } else { Err(violations) }
+        if violations.is_empty() {
+            Ok(ApprovedBatch(batch.clone()))
+        } else {
+            Err(violations)
+        }
     }
 
     fn objection(&self, PointWrite { point_id, value }: &PointWrite) -> Option<String> {
@@ -143,7 +154,13 @@ impl fmt::Display for Limit {
 impl fmt::Display for Violation {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
         let PointWrite { point_id, value } = &self.point;
-        write!(formatter, "{} = {}: {}", printable(point_id), printable(value), self.reason)
+        write!(
+            formatter,
+            "{} = {}: {}",
+            printable(point_id),
+            printable(value),
+            self.reason
+        )
     }
 }
 

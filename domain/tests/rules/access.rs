@@ -16,7 +16,15 @@ fn a_session_id_carries_256_random_bits() {
 
 #[test]
 fn only_a_printable_gws_value_of_sane_length_is_a_session_id() {
-    for bad in ["", "GWS_", "gws_a", "Bearer GWS_a", "GWS_a b", "GWS_é", &format!("GWS_{}", "a".repeat(257))] {
+    for bad in [
+        "",
+        "GWS_",
+        "gws_a",
+        "Bearer GWS_a",
+        "GWS_a b",
+        "GWS_é",
+        &format!("GWS_{}", "a".repeat(257)),
+    ] {
         assert!(SessionId::parse(bad).is_none(), "{bad}");
     }
     assert!(SessionId::parse(&format!("GWS_{}", "a".repeat(256))).is_some());
@@ -25,7 +33,10 @@ fn only_a_printable_gws_value_of_sane_length_is_a_session_id() {
 #[test]
 fn a_digest_is_lower_case_sha256() {
     let digest = Digest::of("abc");
-    assert_eq!(digest.as_str(), "ba7816bf8f01cfea414140de5dae2223b00361a396177a9cb410ff61f20015ad");
+    assert_eq!(
+        digest.as_str(),
+        "ba7816bf8f01cfea414140de5dae2223b00361a396177a9cb410ff61f20015ad"
+    );
     assert_eq!(digest.short(), "ba7816bf8f01");
     assert_eq!(Digest::from_hex(&digest.as_str().to_uppercase()), Some(digest));
     assert_eq!(Digest::from_hex("ba78"), None);
@@ -34,8 +45,14 @@ fn a_digest_is_lower_case_sha256() {
 #[test]
 fn a_session_ends_at_its_expiry() {
     let at = |second| Timestamp::from_second(second).unwrap();
-    let session = Session { expires_at: Some(at(100)), ..Session::default() };
-    assert_eq!([99, 100, 101].map(|now| session.is_expired(at(now))), [false, true, true]);
+    let session = Session {
+        expires_at: Some(at(100)),
+        ..Session::default()
+    };
+    assert_eq!(
+        [99, 100, 101].map(|now| session.is_expired(at(now))),
+        [false, true, true]
+    );
     assert!(!Session::default().is_expired(at(100)));
 }
 
@@ -60,9 +77,11 @@ fn a_write_takes_both_the_grant_and_a_subject() {
 
 #[test]
 fn a_request_id_names_its_transport() {
-    for (transport, prefix) in
-        [(Transport::Http, "rq_http_"), (Transport::Stdio, "rq_stdio_"), (Transport::Cli, "rq_cli_")]
-    {
+    for (transport, prefix) in [
+        (Transport::Http, "rq_http_"),
+        (Transport::Stdio, "rq_stdio_"),
+        (Transport::Cli, "rq_cli_"),
+    ] {
         assert!(RequestId::new(transport).as_str().starts_with(prefix));
         assert_ne!(RequestId::new(transport), RequestId::new(transport));
     }

@@ -17,30 +17,54 @@ fn a_base_url_may_end_in_a_slash_or_have_a_prefix() {
         assert_eq!(format!("{url}/api/x"), joined);
         assert!(joined.starts_with(url.url().as_str()));
     }
-    assert_eq!("http://h".parse::<BaseUrl>().unwrap().join("/index.php?s=/a").as_str(), "http://h/index.php?s=/a");
+    assert_eq!(
+        "http://h".parse::<BaseUrl>().unwrap().join("/index.php?s=/a").as_str(),
+        "http://h/index.php?s=/a"
+    );
 }
 
 #[test]
 fn a_base_url_with_anything_else_is_refused() {
-    for bad in ["", "h", "h:80", "ftp://h", "http://u:p@h", "http://h/?a=1", "http://h/#a"] {
+    for bad in [
+        "",
+        "h",
+        "h:80",
+        "ftp://h",
+        "http://u:p@h",
+        "http://h/?a=1",
+        "http://h/#a",
+    ] {
         assert!(bad.parse::<BaseUrl>().is_err(), "{bad}");
     }
 }
 
 #[test]
 fn the_pause_after_a_refused_login_doubles_up_to_15_minutes() {
-    assert_eq!([1, 2, 3, 7, 8, u32::MAX].map(|refusals| pause_after(refusals).as_secs()), [10, 20, 40, 640, 900, 900]);
+    assert_eq!(
+        [1, 2, 3, 7, 8, u32::MAX].map(|refusals| pause_after(refusals).as_secs()),
+        [10, 20, 40, 640, 900, 900]
+    );
 }
 
 #[test]
 fn each_freight_failure_has_its_code() {
     let status = |status| FreightError::Status { status, meaning: None };
-    let business = |meaning| FreightError::Business { code: "7".into(), meaning, msg: String::new() };
+    let business = |meaning| FreightError::Business {
+        code: "7".into(),
+        meaning,
+        msg: String::new(),
+    };
     for (error, code) in [
         (status(401), "MCP_1001"),
         (FreightError::NotEnabled, "MCP_1002"),
         (status(403), "MCP_1003"),
-        (FreightError::Status { status: 403, meaning: Some(ErrorCode::ToolDisabled) }, "MCP_1002"),
+        (
+            FreightError::Status {
+                status: 403,
+                meaning: Some(ErrorCode::ToolDisabled),
+            },
+            "MCP_1002",
+        ),
         (business(Some(ErrorCode::NotFound)), "MCP_2002"),
         (TransportError::TooLarge.into(), "MCP_2003"),
         (FreightError::TooManyValues, "MCP_2003"),
@@ -55,7 +79,10 @@ fn each_freight_failure_has_its_code() {
         (business(None), "MCP_9001"),
     ] {
         assert_eq!(error.code().as_str(), code, "{error}");
-        assert_eq!(error.code().is_retryable(), ["MCP_3001", "MCP_5001", "MCP_5002"].contains(&code));
+        assert_eq!(
+            error.code().is_retryable(),
+            ["MCP_3001", "MCP_5001", "MCP_5002"].contains(&code)
+        );
         assert_eq!(ErrorCode::from_backend(code), Some(error.code()));
     }
     assert_eq!(["MCP_0000", "WRITE_UNKNOWN"].map(ErrorCode::from_backend), [None, None]);

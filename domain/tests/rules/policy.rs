@@ -7,22 +7,47 @@ use opsgate_domain::{
 use proptest::prelude::*;
 
 fn range(min: &str, max: &str) -> Limit {
-    Limit::Range { min: plain_decimal(min).unwrap(), max: plain_decimal(max).unwrap() }
+    Limit::Range {
+        min: plain_decimal(min).unwrap(),
+        max: plain_decimal(max).unwrap(),
+    }
 }
 
 fn policy(rules: Vec<(&str, Limit)>) -> WritePolicy {
-    let rules =
-        NonEmpty::new(rules.into_iter().map(|(id, limit)| PointRule::new(id, limit).unwrap()).collect()).unwrap();
-    WritePolicy { base_url: "http://plant".parse().unwrap(), review: "R".into(), confirm: Confirm::Client, rules }
+    let rules = NonEmpty::new(
+        rules
+            .into_iter()
+            .map(|(id, limit)| PointRule::new(id, limit).unwrap())
+            .collect(),
+    )
+    .unwrap();
+    WritePolicy {
+        base_url: "http://plant".parse().unwrap(),
+        review: "R".into(),
+        confirm: Confirm::Client,
+        rules,
+    }
 }
 
 fn batch(points: &[(&str, &str)]) -> Batch {
-    let points = points.iter().map(|&(point_id, value)| PointWrite { point_id: point_id.into(), value: value.into() });
-    Batch { points: NonEmpty::new(points.collect()).unwrap(), from: "TEST".into() }
+    let points = points.iter().map(|&(point_id, value)| PointWrite {
+        point_id: point_id.into(),
+        value: value.into(),
+    });
+    Batch {
+        points: NonEmpty::new(points.collect()).unwrap(),
+        from: "TEST".into(),
+    }
 }
 
 fn objections(policy: &WritePolicy, points: &[(&str, &str)]) -> Vec<String> {
-    policy.check(&batch(points)).err().unwrap_or_default().iter().map(ToString::to_string).collect()
+    policy
+        .check(&batch(points))
+        .err()
+        .unwrap_or_default()
+        .iter()
+        .map(ToString::to_string)
+        .collect()
 }
 
 #[test]
@@ -52,7 +77,9 @@ fn a_range_compares_plain_decimals_exactly() {
     ] {
         assert_eq!(
             objections(&policy, &[("SP", value)]),
-            [format!("SP = {value}: rule SP allows a plain decimal number from -7.5 to 12")]
+            [format!(
+                "SP = {value}: rule SP allows a plain decimal number from -7.5 to 12"
+            )]
         );
     }
 }
@@ -60,18 +87,34 @@ fn a_range_compares_plain_decimals_exactly() {
 #[test]
 fn a_point_must_satisfy_every_rule_that_it_matches_in_any_letter_case() {
     let modes = Limit::Values(NonEmpty::new(vec!["0".into(), "1".into()]).unwrap());
-    let policy =
-        policy(vec![("*", Limit::AnyValue), ("CH*.SP", range("5", "12")), ("CH1.*", range("6", "8")), ("MODE", modes)]);
-    assert_eq!(objections(&policy, &[("CH1.SP", "7"), ("CH2.SP", "12"), ("MODE", "1"), ("LAB", "on")]), [""; 0]);
+    let policy = policy(vec![
+        ("*", Limit::AnyValue),
+        ("CH*.SP", range("5", "12")),
+        ("CH1.*", range("6", "8")),
+        ("MODE", modes),
+    ]);
     assert_eq!(
-        objections(&policy, &[("CH1.SP", "99"), ("LAB", "on"), ("ch2.sp", "99"), ("MODE", "1.0")]),
+        objections(
+            &policy,
+            &[("CH1.SP", "7"), ("CH2.SP", "12"), ("MODE", "1"), ("LAB", "on")]
+        ),
+        [""; 0]
+    );
+    assert_eq!(
+        objections(
+            &policy,
+            &[("CH1.SP", "99"), ("LAB", "on"), ("ch2.sp", "99"), ("MODE", "1.0")]
+        ),
         [
             "CH1.SP = 99: rule CH*.SP allows a plain decimal number from 5 to 12; rule CH1.* allows a plain decimal number from 6 to 8",
             "ch2.sp = 99: rule CH*.SP allows a plain decimal number from 5 to 12",
             r#"MODE = 1.0: rule MODE allows only ["0", "1"]"#,
         ]
     );
-    assert_eq!((policy.rules[0].id(), policy.rules[0].limit().to_string()), ("*", "any value".to_owned()));
+    assert_eq!(
+        (policy.rules[0].id(), policy.rules[0].limit().to_string()),
+        ("*", "any value".to_owned())
+    );
 }
 
 #[test]
@@ -79,16 +122,26 @@ fn the_star_is_the_only_wildcard() {
     let policy = policy(vec![("A?.[1]*", Limit::AnyValue)]);
     assert_eq!(objections(&policy, &[("A?.[1]", "1"), ("A?.[1].X", "1")]), [""; 0]);
     for id in ["AB.[1]", "A?.1", "a?.[1]", "XA?.[1]"] {
-        assert_eq!(objections(&policy, &[(id, "1")]), [format!("{id} = 1: no rule allows this point")]);
+        assert_eq!(
+            objections(&policy, &[(id, "1")]),
+            [format!("{id} = 1: no rule allows this point")]
+        );
     }
 }
 
 #[test]
 fn even_a_pass_through_refuses_repeats_blanks_and_disguised_ids() {
     let policy = policy(vec![("*", Limit::AnyValue)]);
-    assert_eq!(objections(&policy, &[("A", "1"), ("a", "1")]), ["a = 1: the point is named twice"]);
+    assert_eq!(
+        objections(&policy, &[("A", "1"), ("a", "1")]),
+        ["a = 1: the point is named twice"]
+    );
     for value in [" ", "1\n2"] {
-        assert!(objections(&policy, &[("A", value)]).concat().contains(": the value is empty, is neither"));
+        assert!(
+            objections(&policy, &[("A", value)])
+                .concat()
+                .contains(": the value is empty, is neither")
+        );
     }
     for id in ["", "A ", "A\nB", "A\u{202e}"] {
         let objection = objections(&policy, &[(id, "1")]).concat();
@@ -119,18 +172,36 @@ fn a_ticket_is_bound_to_its_caller_project_and_batch() {
         username: "u".into(),
         password: "p".into(),
     };
-    let (ticket, caller, own, points) =
-        (Ticket::generate(), Caller::local(Transport::Cli, "a", None), project("p", "http://a"), batch(&[("A", "1")]));
+    let (ticket, caller, own, points) = (
+        Ticket::generate(),
+        Caller::local(Transport::Cli, "a", None),
+        project("p", "http://a"),
+        batch(&[("A", "1")]),
+    );
     let key = ticket.bound_to(&caller, &own, &points);
     assert_eq!(key, ticket.bound_to(&caller, &own, &points));
     for other in [
         Ticket::generate().bound_to(&caller, &own, &points),
         ticket.bound_to(&Caller::local(Transport::Cli, "b", None), &own, &points),
-        ticket.bound_to(&Caller { session: Some(key.clone()), ..caller.clone() }, &own, &points),
+        ticket.bound_to(
+            &Caller {
+                session: Some(key.clone()),
+                ..caller.clone()
+            },
+            &own,
+            &points,
+        ),
         ticket.bound_to(&caller, &project("q", "http://a"), &points),
         ticket.bound_to(&caller, &project("p", "http://b"), &points),
         ticket.bound_to(&caller, &own, &batch(&[("A", "1.0")])),
-        ticket.bound_to(&caller, &own, &Batch { from: "OTHER".into(), ..points.clone() }),
+        ticket.bound_to(
+            &caller,
+            &own,
+            &Batch {
+                from: "OTHER".into(),
+                ..points.clone()
+            },
+        ),
     ] {
         assert_ne!(key, other);
     }

@@ -17,9 +17,14 @@ fn project(key: &str) -> Project {
 
 #[test]
 fn a_repeated_key_closes_that_project_only() {
-    let enabled =
-        |key: &str| ProjectEntry { key: Some(key.into()), state: ProjectState::Enabled(Arc::new(project(key))) };
-    let keyless = ProjectEntry { key: None, state: ProjectState::Broken("no key".into()) };
+    let enabled = |key: &str| ProjectEntry {
+        key: Some(key.into()),
+        state: ProjectState::Enabled(Arc::new(project(key))),
+    };
+    let keyless = ProjectEntry {
+        key: None,
+        state: ProjectState::Broken("no key".into()),
+    };
     let projects = Projects::new(vec![
         keyless,
         enabled("a"),
@@ -29,7 +34,12 @@ fn a_repeated_key_closes_that_project_only() {
         enabled("a"),
         enabled("d"),
     ]);
-    let usable = |grant: &ProjectGrant| projects.usable(grant).map(|project| project.key.clone()).collect::<Vec<_>>();
+    let usable = |grant: &ProjectGrant| {
+        projects
+            .usable(grant)
+            .map(|project| project.key.clone())
+            .collect::<Vec<_>>()
+    };
     assert_eq!(usable(&ProjectGrant::All), ["b", "d"]);
     assert_eq!(projects.entries().len(), 5);
     assert!(
@@ -38,18 +48,51 @@ fn a_repeated_key_closes_that_project_only() {
 
     let only_d = ProjectGrant::Only(vec!["d".into()]);
     assert_eq!(usable(&only_d), ["d"]);
-    assert_eq!(["a", "b", "d"].map(|key| projects.state(key, &only_d).is_some()), [false, false, true]);
+    assert_eq!(
+        ["a", "b", "d"].map(|key| projects.state(key, &only_d).is_some()),
+        [false, false, true]
+    );
 }
 
 #[test]
 fn credentials_are_the_address_the_name_and_the_password() {
     let first = project("a");
     for (other, is_same) in [
-        (Project { name: "other".into(), ..project("a") }, true),
-        (Project { password: "q".into(), ..project("a") }, false),
-        (Project { username: "v".into(), ..project("a") }, false),
-        (Project { base_url: "http://g".parse().unwrap(), ..project("a") }, false),
+        (
+            Project {
+                name: "other".into(),
+                ..project("a")
+            },
+            true,
+        ),
+        (
+            Project {
+                password: "q".into(),
+                ..project("a")
+            },
+            false,
+        ),
+        (
+            Project {
+                username: "v".into(),
+                ..project("a")
+            },
+            false,
+        ),
+        (
+            Project {
+                base_url: "http://g".parse().unwrap(),
+                ..project("a")
+            },
+            false,
+        ),
     ] {
-        assert_eq!([first.has_credentials_of(&other), first.credentials() == other.credentials()], [is_same; 2]);
+        assert_eq!(
+            [
+                first.has_credentials_of(&other),
+                first.credentials() == other.credentials()
+            ],
+            [is_same; 2]
+        );
     }
 }

@@ -6,7 +6,10 @@ use proptest::prelude::*;
 
 #[test]
 fn unprintable_characters_are_spelt_out() {
-    assert_eq!(printable("a\u{1b}[2J\n\u{9b}\u{202e}号"), r"a\u001b[2J\u000a\u009b\u202e号");
+    assert_eq!(
+        printable("a\u{1b}[2J\n\u{9b}\u{202e}号"),
+        r"a\u001b[2J\u000a\u009b\u202e号"
+    );
     assert_eq!(printable("plain 文本"), "plain 文本");
     assert_eq!(quoted(&"号".repeat(65)), format!("\"{}\"", "号".repeat(64)));
     assert_eq!([first_chars("一二三", 2), first_chars("一", 2)], ["一二", "一"]);
@@ -15,8 +18,14 @@ fn unprintable_characters_are_spelt_out() {
 #[test]
 fn a_log_names_only_what_looks_like_a_name() {
     let longest = "a".repeat(40);
-    assert_eq!(["cost_price", "E-1.2", &longest].map(loggable_name), ["cost_price", "E-1.2", &longest]);
-    assert_eq!(["a b", "客户", "a\n", &"a".repeat(41)].map(loggable_name), ["(not a name)"; 4]);
+    assert_eq!(
+        ["cost_price", "E-1.2", &longest].map(loggable_name),
+        ["cost_price", "E-1.2", &longest]
+    );
+    assert_eq!(
+        ["a b", "客户", "a\n", &"a".repeat(41)].map(loggable_name),
+        ["(not a name)"; 4]
+    );
 }
 
 #[test]
@@ -43,16 +52,25 @@ fn a_secret_is_removed_however_a_server_spells_it() {
         "p%2Fw%22%3C%E5%AF%86%3E%26+1",
     ];
     for spelling in spellings {
-        assert_eq!(redact(format!("x{spelling}y {spelling}"), secret), "x[redacted]y [redacted]");
+        assert_eq!(
+            redact(format!("x{spelling}y {spelling}"), secret),
+            "x[redacted]y [redacted]"
+        );
     }
 }
 
 #[test]
 fn a_short_secret_is_removed_only_as_a_whole_word() {
-    assert_eq!(redact(r#"{"total":"to","auto":1}"#.into(), "to"), r#"{"total":"[redacted]","auto":1}"#);
+    assert_eq!(
+        redact(r#"{"total":"to","auto":1}"#.into(), "to"),
+        r#"{"total":"[redacted]","auto":1}"#
+    );
     assert_eq!(redact("x1234567 x12345678".into(), "1234567"), "x1234567 x12345678");
     assert_eq!(redact("x12345678".into(), "12345678"), "x[redacted]");
-    assert_eq!(redact(r"\u7801pw1\u9519 %3Dpw1".into(), "pw1"), r"\u7801[redacted]\u9519 %3D[redacted]");
+    assert_eq!(
+        redact(r"\u7801pw1\u9519 %3Dpw1".into(), "pw1"),
+        r"\u7801[redacted]\u9519 %3D[redacted]"
+    );
     assert_eq!(redact("text".into(), ""), "text");
 }
 

@@ -32,22 +32,43 @@ pub(crate) fn examples() -> Vec<(&'static str, Value)> {
             "search_ai_rcmd_operations",
             json!({"project_key": "demo", "codes": ["CH1_OPT", "P1_OPT"], "end": "2026-01-04 12:00:00", "page_size": 2, "page_num": 2}),
         ),
-        ("get_ai_online_v2", json!({"project_key": "demo", "codes": ["CH2_OPT", "NONE"]})),
+        (
+            "get_ai_online_v2",
+            json!({"project_key": "demo", "codes": ["CH2_OPT", "NONE"]}),
+        ),
         ("set_multi_values", dry_run),
         ("query_order", json!({"keyword": "示例家居", "limit": 2})),
         (
             "query_order_exact",
             json!({"numbers": "SZ26010003\nSZ26010240", "number_type": "order_no", "created_from": "2025/12/1", "created_to": "2026.1.5"}),
         ),
-        ("query_track", json!({"number": "SZ26010001", "number_type": "order_no"})),
-        ("query_customs_declaration_files", json!({"outbound_numbers": ["SZPC2601002"], "limit": 2})),
-        ("query_outbound_list", json!({"stage": "2", "transport_mode": "0", "limit": 2})),
-        ("query_outbound_detail", json!({"outbound_number": "SZPC2601009", "limit": 2})),
+        (
+            "query_track",
+            json!({"number": "SZ26010001", "number_type": "order_no"}),
+        ),
+        (
+            "query_customs_declaration_files",
+            json!({"outbound_numbers": ["SZPC2601002"], "limit": 2}),
+        ),
+        (
+            "query_outbound_list",
+            json!({"stage": "2", "transport_mode": "0", "limit": 2}),
+        ),
+        (
+            "query_outbound_detail",
+            json!({"outbound_number": "SZPC2601009", "limit": 2}),
+        ),
         ("list_outbound_filter_options", json!({})),
         ("list_order_filter_options", json!({"keyword": "家居"})),
         ("list_pending_outbound_export_filter_options", json!({"keyword": "运"})),
-        ("export_pending_outbound_orders", json!({"customer": "1", "transport_mode": "0"})),
-        ("export_out_of_province_port_data", json!({"file_type": "pdf", "so_numbers": ["SZSO880100"]})),
+        (
+            "export_pending_outbound_orders",
+            json!({"customer": "1", "transport_mode": "0"}),
+        ),
+        (
+            "export_out_of_province_port_data",
+            json!({"file_type": "pdf", "so_numbers": ["SZSO880100"]}),
+        ),
     ]
 }
 
@@ -58,7 +79,12 @@ pub(crate) fn freight_examples() -> impl Iterator<Item = (&'static str, Value)> 
 /// The text with each link cut to its file's extension: ports and export names are random.
 pub(crate) fn without_links(text: &str) -> String {
     let cut = |rest: &str| {
-        rest.find(".pdf").into_iter().chain(rest.find(".csv")).min().map_or(rest, |end| rest.split_at(end).1).to_owned()
+        rest.find(".pdf")
+            .into_iter()
+            .chain(rest.find(".csv"))
+            .min()
+            .map_or(rest, |end| rest.split_at(end).1)
+            .to_owned()
     };
     let mut pieces = text.split("http://127.0.0.1:");
     let first = pieces.next().unwrap().to_owned();

@@ -60,7 +60,11 @@ impl Response for Value {
     fn assert_failed(&self, code: &str, words: &str) {
         let result = &self["result"];
         assert_eq!(
-            (&result["isError"], &result["_meta"]["code"], result.get("structuredContent")),
+            (
+                &result["isError"],
+                &result["_meta"]["code"],
+                result.get("structuredContent")
+            ),
             (&json!(true), &json!(code), None),
             "{self}"
         );
@@ -96,16 +100,30 @@ impl Pipe {
             .kill_on_drop(true)
             .spawn()
             .unwrap();
-        Self { lines: BufReader::new(child.stdout.take().unwrap()).lines(), child, log, revision }
+        Self {
+            lines: BufReader::new(child.stdout.take().unwrap()).lines(),
+            child,
+            log,
+            revision,
+        }
     }
 
     pub(crate) async fn send(&mut self, line: impl ToString) {
-        self.child.stdin.as_mut().unwrap().write_all((line.to_string() + "\n").as_bytes()).await.unwrap();
+        self.child
+            .stdin
+            .as_mut()
+            .unwrap()
+            .write_all((line.to_string() + "\n").as_bytes())
+            .await
+            .unwrap();
     }
 
     pub(crate) async fn receive(&mut self) -> Value {
         let line = tokio::time::timeout(std::time::Duration::from_secs(60), self.lines.next_line()).await;
-        let line = line.ok().and_then(Result::unwrap).unwrap_or_else(|| panic!("no reply:\n{}", self.log()));
+        let line = line
+            .ok()
+            .and_then(Result::unwrap)
+            .unwrap_or_else(|| panic!("no reply:\n{}", self.log()));
         serde_json::from_str(&line).unwrap_or_else(|_| panic!("not a protocol message: {line}"))
     }
 
@@ -115,7 +133,8 @@ impl Pipe {
     }
 
     pub(crate) async fn begin_call(&mut self, id: usize, tool: &str, arguments: &Value) {
-        self.send(request(self.revision, id, "tools/call", call_of(tool, arguments))).await;
+        self.send(request(self.revision, id, "tools/call", call_of(tool, arguments)))
+            .await;
     }
 
     pub(crate) async fn call(&mut self, tool: &str, arguments: &Value) -> Value {
@@ -123,7 +142,8 @@ impl Pipe {
     }
 
     pub(crate) async fn cancel(&mut self, id: usize) {
-        self.send(json!({"jsonrpc": "2.0", "method": "notifications/cancelled", "params": {"requestId": id}})).await;
+        self.send(json!({"jsonrpc": "2.0", "method": "notifications/cancelled", "params": {"requestId": id}}))
+            .await;
     }
 
     pub(crate) async fn list(&mut self) -> Value {
@@ -155,10 +175,12 @@ impl Home {
         let mut pipe = Pipe::start(self.command(&["stdio"]), revision);
         if revision != NEW {
             assert_eq!(
-                pipe.request("initialize", hello(revision, json!({"elicitation": {}}))).await["result"]["protocolVersion"],
+                pipe.request("initialize", hello(revision, json!({"elicitation": {}})))
+                    .await["result"]["protocolVersion"],
                 revision
             );
-            pipe.send(json!({"jsonrpc": "2.0", "method": "notifications/initialized"})).await;
+            pipe.send(json!({"jsonrpc": "2.0", "method": "notifications/initialized"}))
+                .await;
         }
         pipe
     }
@@ -178,7 +200,12 @@ impl Server {
             serde_json::from_str(process.log().lines().find(|line| line.contains("listening")).unwrap()).unwrap();
         let [address, metrics_address] =
             ["address", "metrics"].map(|name| line[name].as_str().unwrap_or_default().to_owned());
-        Self { process, address, metrics_address, client: http_client() }
+        Self {
+            process,
+            address,
+            metrics_address,
+            client: http_client(),
+        }
     }
 
     pub(crate) fn url(&self, path: &str) -> String {
@@ -186,18 +213,27 @@ impl Server {
     }
 
     pub(crate) fn post(&self, session: &str, revision: &str, method: &str, params: Value) -> reqwest::RequestBuilder {
-        let name = params["name"].as_str().map(|name| ("mcp-name".try_into().unwrap(), name.try_into().unwrap()));
+        let name = params["name"]
+            .as_str()
+            .map(|name| ("mcp-name".try_into().unwrap(), name.try_into().unwrap()));
         let post = self
             .client
             .post(self.url("/mcp"))
             .bearer_auth(session)
             .header("mcp-protocol-version", revision)
             .header("mcp-method", method);
-        post.headers(name.into_iter().collect()).json(&request(revision, 1, method, params))
+        post.headers(name.into_iter().collect())
+            .json(&request(revision, 1, method, params))
     }
 
     pub(crate) async fn request(&self, session: &str, revision: &str, method: &str, params: Value) -> Value {
-        self.post(session, revision, method, params).send().await.unwrap().json().await.unwrap()
+        self.post(session, revision, method, params)
+            .send()
+            .await
+            .unwrap()
+            .json()
+            .await
+            .unwrap()
     }
 
     pub(crate) async fn call(&self, session: &str, tool: &str, arguments: &Value) -> Value {
@@ -209,7 +245,12 @@ impl Server {
     }
 
     pub(crate) async fn status_for(&self, session: &str) -> u16 {
-        self.post(session, OLD, "ping", json!({})).send().await.unwrap().status().as_u16()
+        self.post(session, OLD, "ping", json!({}))
+            .send()
+            .await
+            .unwrap()
+            .status()
+            .as_u16()
     }
 
     pub(crate) async fn get(&self, path: &str) -> u16 {
@@ -217,7 +258,14 @@ impl Server {
     }
 
     pub(crate) async fn metrics(&self) -> String {
-        self.client.get(format!("http://{}/metrics", self.metrics_address)).send().await.unwrap().text().await.unwrap()
+        self.client
+            .get(format!("http://{}/metrics", self.metrics_address))
+            .send()
+            .await
+            .unwrap()
+            .text()
+            .await
+            .unwrap()
     }
 }
 

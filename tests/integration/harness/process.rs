@@ -17,7 +17,11 @@ impl Process {
     pub(crate) fn start(command: &mut Command) -> Self {
         let log = NamedTempFile::new().unwrap();
         let file = log.reopen().unwrap();
-        let started = command.stdin(Stdio::null()).stdout(file.try_clone().unwrap()).stderr(file).spawn();
+        let started = command
+            .stdin(Stdio::null())
+            .stdout(file.try_clone().unwrap())
+            .stderr(file)
+            .spawn();
         Self {
             child: started.unwrap_or_else(|error| panic!("{:?} does not start: {error}", command.get_program())),
             log,
@@ -66,7 +70,13 @@ impl Drop for Process {
 }
 
 pub(crate) fn signal(process: u32, name: &str) {
-    assert!(Command::new("sh").args(["-c", &format!("kill -{name} {process}")]).status().unwrap().success());
+    assert!(
+        Command::new("sh")
+            .args(["-c", &format!("kill -{name} {process}")])
+            .status()
+            .unwrap()
+            .success()
+    );
 }
 
 /// A loopback port that nothing listens on. It is below the range that the system hands out, so
@@ -75,5 +85,8 @@ pub(crate) fn free_port() -> u16 {
     static NEXT: std::sync::atomic::AtomicU16 = std::sync::atomic::AtomicU16::new(0);
     let first = 10_000 + (std::process::id() % 100) as u16 * 200;
     let candidates = std::iter::repeat_with(|| first + NEXT.fetch_add(1, std::sync::atomic::Ordering::Relaxed));
-    candidates.take(200).find(|port| std::net::TcpStream::connect(("127.0.0.1", *port)).is_err()).unwrap()
+    candidates
+        .take(200)
+        .find(|port| std::net::TcpStream::connect(("127.0.0.1", *port)).is_err())
+        .unwrap()
 }

@@ -31,8 +31,15 @@ impl RedisServer {
             "--requirepass",
             REDIS_PASSWORD,
         ]);
-        command.args(["--appendonly", "yes", "--appendfsync", "always"]).args(options);
-        Self { process: Self::launch(&mut command).await, port, command, _folder: folder }
+        command
+            .args(["--appendonly", "yes", "--appendfsync", "always"])
+            .args(options);
+        Self {
+            process: Self::launch(&mut command).await,
+            port,
+            command,
+            _folder: folder,
+        }
     }
 
     pub(crate) async fn restart(&mut self) {
@@ -52,7 +59,10 @@ impl RedisServer {
 
     pub(crate) async fn cli(&self, words: &[&str]) -> String {
         let mut command = Command::new("redis-cli");
-        command.env("REDISCLI_AUTH", REDIS_PASSWORD).args(["-p", &self.port.to_string()]).args(words);
+        command
+            .env("REDISCLI_AUTH", REDIS_PASSWORD)
+            .args(["-p", &self.port.to_string()])
+            .args(words);
         run(command, "").await.succeeded()
     }
 }
@@ -66,9 +76,15 @@ pub(crate) struct MySqlServer {
 
 impl MySqlServer {
     pub(crate) async fn start() -> Self {
-        let (folder, port, mysqld) = (tempfile::tempdir().unwrap(), free_port(), std::env::var("TEST_MYSQLD").ok());
-        let mut options =
-            vec!["--no-defaults".to_owned(), format!("--datadir={}", folder.path().join("data").display())];
+        let (folder, port, mysqld) = (
+            tempfile::tempdir().unwrap(),
+            free_port(),
+            std::env::var("TEST_MYSQLD").ok(),
+        );
+        let mut options = vec![
+            "--no-defaults".to_owned(),
+            format!("--datadir={}", folder.path().join("data").display()),
+        ];
         options.extend((run(Command::new("whoami"), "").await.out.trim() == "root").then(|| "--user=root".to_owned()));
         let mut install = Command::new(mysqld.as_deref().unwrap_or("mariadb-install-db"));
         install.args(&options).arg(if mysqld.is_some() {
@@ -107,11 +123,21 @@ pub(crate) async fn sql(url: &str, statements: &str) -> Vec<String> {
     match url.strip_prefix("sqlite://") {
         Some(path) => {
             let options = SqliteConnectOptions::new().filename(path).create_if_missing(true);
-            let rows = SqliteConnection::connect_with(&options).await.unwrap().fetch_all(statements).await.unwrap();
+            let rows = SqliteConnection::connect_with(&options)
+                .await
+                .unwrap()
+                .fetch_all(statements)
+                .await
+                .unwrap();
             rows.iter().map(|row| row.get(0)).collect()
         }
         None => {
-            let rows = MySqlConnection::connect(url).await.unwrap().fetch_all(statements).await.unwrap();
+            let rows = MySqlConnection::connect(url)
+                .await
+                .unwrap()
+                .fetch_all(statements)
+                .await
+                .unwrap();
             rows.iter().map(|row| row.get_unchecked(0)).collect()
         }
     }
@@ -135,7 +161,11 @@ impl Certificate {
             -addext subjectAltName=DNS:localhost -addext basicConstraints=critical,CA:FALSE";
         openssl.current_dir(&folder).args(request.split_whitespace());
         run(openssl, "").await.succeeded();
-        Self { file: folder.path().join("cert.pem"), key: folder.path().join("key.pem"), folder }
+        Self {
+            file: folder.path().join("cert.pem"),
+            key: folder.path().join("key.pem"),
+            folder,
+        }
     }
 
     /// nginx with the shipped configuration, in which only addresses and paths are changed.
@@ -160,7 +190,9 @@ impl Certificate {
         );
         fs::write(self.folder.path().join("nginx.conf"), main).unwrap();
         let process = Process::start(
-            Command::new("nginx").args(["-e", "stderr", "-c", "nginx.conf", "-p"]).arg(self.folder.path()),
+            Command::new("nginx")
+                .args(["-e", "stderr", "-c", "nginx.conf", "-p"])
+                .arg(self.folder.path()),
         );
         eventually("nginx's start", async || {
             assert!(!process.log().contains("[emerg]"), "{}", process.log());

@@ -77,11 +77,18 @@ impl Stub {
     pub(crate) async fn start(script: impl FnMut(&Asked) -> Say + Send + 'static) -> Self {
         let listener = tokio::net::TcpListener::bind("127.0.0.1:0").await.unwrap();
         let url = format!("http://{}", listener.local_addr().unwrap());
-        let stub = Self { url, asked: Arc::default(), script: Arc::new(Mutex::new(Box::new(script))) };
+        let stub = Self {
+            url,
+            asked: Arc::default(),
+            script: Arc::new(Mutex::new(Box::new(script))),
+        };
         let shared = stub.clone();
         let answer = async move |uri: Uri, headers: HeaderMap, body: Bytes| {
-            let asked =
-                Asked { target: uri.to_string(), headers, body: serde_json::from_slice(&body).unwrap_or_default() };
+            let asked = Asked {
+                target: uri.to_string(),
+                headers,
+                body: serde_json::from_slice(&body).unwrap_or_default(),
+            };
             shared.asked.lock().unwrap().push(asked.clone());
             let say = shared.script.lock().unwrap()(&asked);
             respond(say, asked).await
@@ -111,7 +118,13 @@ impl Stub {
 
     /// The requests so far whose target ends like this.
     pub(crate) fn asked(&self, ending: &str) -> Vec<Asked> {
-        self.asked.lock().unwrap().iter().filter(|asked| asked.target.ends_with(ending)).cloned().collect()
+        self.asked
+            .lock()
+            .unwrap()
+            .iter()
+            .filter(|asked| asked.target.ends_with(ending))
+            .cloned()
+            .collect()
     }
 
     pub(crate) async fn wait_for(&self, ending: &str, count: usize) {
@@ -125,20 +138,26 @@ async fn respond(mut say: Say, asked: Asked) -> Response<Body> {
         say = *later;
     }
     // PHP's default, which must not matter.
-    let response =
-        Response::builder().header("content-type", "text/html").header("set-cookie", "PHPSESSID=planted-cookie");
+    let response = Response::builder()
+        .header("content-type", "text/html")
+        .header("set-cookie", "PHPSESSID=planted-cookie");
     match say {
         Say::Reply(status, body) => response.status(status).body(body.into()),
-        Say::Chunks(chunk, count) => {
-            response
-                .body(Body::from_stream(futures_util::stream::iter(vec![Ok::<_, String>(Bytes::from(chunk)); count])))
-        }
+        Say::Chunks(chunk, count) => response.body(Body::from_stream(futures_util::stream::iter(vec![
+            Ok::<_, String>(
+                Bytes::from(chunk)
+            );
+            count
+        ]))),
         Say::Redirect(target) => response.status(307).header("location", target).body(Body::empty()),
         Say::Forward(base_url) => {
-            let post =
-                http_client().post(base_url + &asked.target).header("authorization", asked.header("authorization"));
+            let post = http_client()
+                .post(base_url + &asked.target)
+                .header("authorization", asked.header("authorization"));
             let reply = post.json(&asked.body).send().await.unwrap();
-            response.status(reply.status()).body(reply.bytes().await.unwrap().into())
+            response
+                .status(reply.status())
+                .body(reply.bytes().await.unwrap().into())
         }
         // Unwinding ends the connection's task, without the noise of a panic.
         Say::HangUp | Say::After(..) => std::panic::resume_unwind(Box::new(())),

@@ -42,7 +42,11 @@ impl Endpoint {
             .disable_allowed_hosts()
             .disable_allowed_origins();
         let handler = Handler(server.gateway.clone());
-        Self { server, rmcp: StreamableHttpService::new(move || Ok(handler.clone()), Arc::default(), config), calls }
+        Self {
+            server,
+            rmcp: StreamableHttpService::new(move || Ok(handler.clone()), Arc::default(), config),
+            calls,
+        }
     }
 
     pub(super) async fn answer(&self, request: Request) -> Response {
@@ -68,16 +72,27 @@ impl Endpoint {
         let in_flight = self.calls.token();
         let (mut parts, body) = request.into_parts();
         self.server.hosts.check(&parts.headers)?;
-        let mut caller =
-            self.server.sessions.authenticate(session.ok_or(Refusal::NoSession)?).await.map_err(Refusal::Session)?;
+        let mut caller = self
+            .server
+            .sessions
+            .authenticate(session.ok_or(Refusal::NoSession)?)
+            .await
+            .map_err(Refusal::Session)?;
         caller.client_request = client_request;
         let body = read_body(body).await?;
 
-        let scope =
-            Arc::new(Scope { caller, channel: Channel::Http { structured: OnceLock::new() }, _in_flight: in_flight });
+        let scope = Arc::new(Scope {
+            caller,
+            channel: Channel::Http {
+                structured: OnceLock::new(),
+            },
+            _in_flight: in_flight,
+        });
         parts.extensions.insert(scope.clone());
         // Replies are always JSON, but rmcp insists that a client accept event streams too.
-        parts.headers.insert(ACCEPT, HeaderValue::from_static("application/json, text/event-stream"));
+        parts
+            .headers
+            .insert(ACCEPT, HeaderValue::from_static("application/json, text/event-stream"));
         let response = Box::pin(self.rmcp.handle(Request::from_parts(parts, Full::new(body)))).await;
         Ok(match &scope.channel {
             Channel::Http { structured } if let Some(json) = structured.get() => {

@@ -32,18 +32,28 @@ impl AcceptedHosts {
         if !host.is_some_and(|host| self.accepts_host(host)) {
             return Err(Refusal::Host(host.map(shown).unwrap_or_default()));
         }
-        let foreign = headers.get_all(ORIGIN).iter().find(|origin| !self.accepts_origin(origin));
+        let foreign = headers
+            .get_all(ORIGIN)
+            .iter()
+            .find(|origin| !self.accepts_origin(origin));
         foreign.map_or(Ok(()), |origin| Err(Refusal::Origin(shown(origin))))
     }
 
     fn accepts_host(&self, header: &HeaderValue) -> bool {
-        let Ok(authority) = Authority::try_from(header.as_bytes()) else { return false };
+        let Ok(authority) = Authority::try_from(header.as_bytes()) else {
+            return false;
+        };
         let public = self.public_url.as_ref().and_then(|url| url.url().host_str());
-        LOOPBACK_HOSTS.into_iter().chain(public).any(|accepted| accepted.eq_ignore_ascii_case(authority.host()))
+        LOOPBACK_HOSTS
+            .into_iter()
+            .chain(public)
+            .any(|accepted| accepted.eq_ignore_ascii_case(authority.host()))
     }
 
     fn accepts_origin(&self, header: &HeaderValue) -> bool {
-        let Some(origin) = header.to_str().ok().and_then(|text| text.parse::<Origin>().ok()) else { return false };
+        let Some(origin) = header.to_str().ok().and_then(|text| text.parse::<Origin>().ok()) else {
+            return false;
+        };
         let is_own = match &self.public_url {
             Some(public) => public.url().origin() == origin.0.origin(),
             None => origin.0.host_str().is_some_and(|host| LOOPBACK_HOSTS.contains(&host)),
@@ -59,6 +69,7 @@ impl FromStr for Origin {
         let url = Url::parse(text.trim())
             .ok()
             .filter(|url| url.has_host() && matches!(url.path(), "" | "/") && !text.contains('*'));
-        url.map(Self).ok_or("must be an origin such as https://app.example.com, without a path or wildcard")
+        url.map(Self)
+            .ok_or("must be an origin such as https://app.example.com, without a path or wildcard")
     }
 }

@@ -72,7 +72,11 @@ impl Refusal {
         let unauthorized = |cause: &str| (StatusCode::UNAUTHORIZED, "session", cause.to_owned());
         match self {
             Self::Host(host) => (StatusCode::FORBIDDEN, "host", format!("Host not accepted: {host}")),
-            Self::Origin(origin) => (StatusCode::FORBIDDEN, "origin", format!("Origin not accepted: {origin}")),
+            Self::Origin(origin) => (
+                StatusCode::FORBIDDEN,
+                "origin",
+                format!("Origin not accepted: {origin}"),
+            ),
             Self::NoSession => unauthorized("no session in the request"),
             Self::Session(Denial::Unknown) => unauthorized("unknown session"),
             Self::Session(Denial::Expired) => unauthorized("expired session"),
@@ -80,12 +84,16 @@ impl Refusal {
             Self::Session(Denial::StoreUnavailable(error)) => {
                 (StatusCode::SERVICE_UNAVAILABLE, "session_store", error.to_string())
             }
-            Self::TooLarge => {
-                (StatusCode::PAYLOAD_TOO_LARGE, "too_large", "the body is over the limit of 1 MiB".to_owned())
-            }
-            Self::IncompleteBody => {
-                (StatusCode::REQUEST_TIMEOUT, "incomplete_body", "no whole body within 10 s".to_owned())
-            }
+            Self::TooLarge => (
+                StatusCode::PAYLOAD_TOO_LARGE,
+                "too_large",
+                "the body is over the limit of 1 MiB".to_owned(),
+            ),
+            Self::IncompleteBody => (
+                StatusCode::REQUEST_TIMEOUT,
+                "incomplete_body",
+                "no whole body within 10 s".to_owned(),
+            ),
             Self::Protocol(status) => (*status, "protocol", "not a valid MCP request".to_owned()),
         }
     }
@@ -93,7 +101,11 @@ impl Refusal {
 
 impl<'a> Trace<'a> {
     pub(super) fn new(session: Option<&'a Digest>, client_request: Option<&'a Digest>) -> Self {
-        Self { started: Instant::now(), session, client_request }
+        Self {
+            started: Instant::now(),
+            session,
+            client_request,
+        }
     }
 
     pub(super) fn record(&self, refusal: &Refusal, telemetry: &Telemetry) -> RequestId {

@@ -26,8 +26,17 @@ struct File<'a> {
 }
 
 pub(super) fn files(list: &AllowList, data: &FreightData) -> Result<Presented, FreightError> {
-    let files = data.files.iter().map(|record| file(list, record)).collect::<Result<Vec<_>, _>>()?;
-    let mut text = if files.is_empty() { "没有生成文件。" } else { "已生成文件：\n" }.to_owned();
+    let files = data
+        .files
+        .iter()
+        .map(|record| file(list, record))
+        .collect::<Result<Vec<_>, _>>()?;
+    let mut text = if files.is_empty() {
+        "没有生成文件。"
+    } else {
+        "已生成文件：\n"
+    }
+    .to_owned();
     for File { label, target, .. } in &files {
         text.push_str("\n- [");
         markdown::push_text(&mut text, label);

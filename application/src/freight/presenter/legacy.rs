@@ -38,9 +38,21 @@ struct CutRecord<'a> {
 /// The columns that the back end declared, or else those of the settings.
 pub(in crate::freight) fn columns(fallback: &AllowList, data: &FreightData) -> AllowList {
     let mut seen = HashSet::new();
-    let label = |Column { key, name }: &Column| Label { key: key.clone(), label: name.as_ref().unwrap_or(key).clone() };
-    let declared: Vec<_> = data.columns.iter().filter(|column| seen.insert(&column.key)).map(label).collect();
-    fallback.cutting_to(if declared.is_empty() { fallback.labels().to_vec() } else { declared })
+    let label = |Column { key, name }: &Column| Label {
+        key: key.clone(),
+        label: name.as_ref().unwrap_or(key).clone(),
+    };
+    let declared: Vec<_> = data
+        .columns
+        .iter()
+        .filter(|column| seen.insert(&column.key))
+        .map(label)
+        .collect();
+    fallback.cutting_to(if declared.is_empty() {
+        fallback.labels().to_vec()
+    } else {
+        declared
+    })
 }
 
 pub(super) fn legacy(
@@ -63,14 +75,27 @@ pub(super) fn legacy(
         }
         text.push('\n');
     }
-    let columns = labels.iter().map(|Label { key, label }| Heading { key, name: label }).collect();
+    let columns = labels
+        .iter()
+        .map(|Label { key, label }| Heading { key, name: label })
+        .collect();
     let note = pagination.note(records.is_empty());
-    presented(Content { columns, records, pagination }, text + &pagination.line(), note)
+    presented(
+        Content {
+            columns,
+            records,
+            pagination,
+        },
+        text + &pagination.line(),
+        note,
+    )
 }
 
 impl CutRecord<'_> {
     fn cells(&self) -> impl Iterator<Item = (&Label, &Scalar)> {
-        self.labels.iter().zip(self.row.iter().map(|value| value.unwrap_or(&Scalar::Null)))
+        self.labels
+            .iter()
+            .zip(self.row.iter().map(|value| value.unwrap_or(&Scalar::Null)))
     }
 }
 

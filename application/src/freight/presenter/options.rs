@@ -44,9 +44,16 @@ pub(super) fn options(
         let mut sent = data.groups.iter().filter(|group| group.key == listed.key);
         match (sent.next(), sent.next()) {
             (Some(group), None) => {
-                let options =
-                    group.options.iter().map(|option| choice(option_list, option)).collect::<Result<_, _>>()?;
-                groups.push(Group { label: &listed.label, argument: &listed.key, options });
+                let options = group
+                    .options
+                    .iter()
+                    .map(|option| choice(option_list, option))
+                    .collect::<Result<_, _>>()?;
+                groups.push(Group {
+                    label: &listed.label,
+                    argument: &listed.key,
+                    options,
+                });
             }
             (Some(_), Some(_)) => return Err(malformed(&format!("the group {} is there twice", listed.key))),
             (None, _) if needs_every_group => return Err(malformed(&format!("the group {} is missing", listed.key))),
@@ -54,7 +61,11 @@ pub(super) fn options(
         }
     }
     let sections: Vec<_> = groups.iter().map(Group::markdown).collect();
-    let text = if sections.is_empty() { "没有可用的选项。".to_owned() } else { sections.join("\n\n") };
+    let text = if sections.is_empty() {
+        "没有可用的选项。".to_owned()
+    } else {
+        sections.join("\n\n")
+    };
     presented(Content { groups }, text, Some(HOW_TO_CHOOSE.to_owned()))
 }
 
@@ -68,13 +79,20 @@ fn choice<'a>(list: &AllowList, option: &'a Record) -> Result<Choice<'a>, Freigh
         (Scalar::Number(number), _) => number.to_string().into(),
         (Scalar::Text(text), _) => text.clone(),
     };
-    Ok(Choice { value: Scalar::Text(value), label, code })
+    Ok(Choice {
+        value: Scalar::Text(value),
+        label,
+        code,
+    })
 }
 
 impl Group<'_> {
     fn markdown(&self) -> String {
         let mut text = format!("### {}（参数 {}）\n\n", self.label, self.argument);
-        let rows = self.options.iter().map(|option| [option.label, &option.value, option.code].map(Some).into_iter());
+        let rows = self
+            .options
+            .iter()
+            .map(|option| [option.label, &option.value, option.code].map(Some).into_iter());
         markdown::push_table(&mut text, &[("名称", false), ("value", false), ("代码", false)], rows);
         text.trim_end().to_owned()
     }

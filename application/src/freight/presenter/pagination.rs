@@ -12,7 +12,10 @@ pub(super) struct Pagination {
 impl Pagination {
     /// The back end's own figures, and the request's where it gave none.
     pub(super) fn new(data: &FreightData, asked: Option<Paging>) -> Self {
-        let asked = asked.unwrap_or(Paging { page: 1, limit: u32::MAX });
+        let asked = asked.unwrap_or(Paging {
+            page: 1,
+            limit: u32::MAX,
+        });
         let given = |figure: Option<u64>, asked: u32| figure.filter(|figure| *figure > 0).unwrap_or(asked.into());
         let (page, limit) = (given(data.page, asked.page), given(data.limit, asked.limit));
         let count = data.records.len() as u64;
@@ -22,11 +25,18 @@ impl Pagination {
             Some(total) if (page, data.limit) == (1, None) => count < total,
             Some(total) => page.saturating_mul(limit) < total,
         };
-        Self { page, limit, total: data.total, has_more }
+        Self {
+            page,
+            limit,
+            total: data.total,
+            has_more,
+        }
     }
 
     pub(super) fn line(self) -> String {
-        let total = self.total.map_or("总数未知".to_owned(), |total| format!("共 {total} 条"));
+        let total = self
+            .total
+            .map_or("总数未知".to_owned(), |total| format!("共 {total} 条"));
         format!("第 {} 页，每页 {} 条，{total}。", self.page, self.limit)
     }
 

@@ -24,9 +24,20 @@ pub(crate) fn export_pending_outbound_orders() -> FreightTool {
         description: "仅在用户明确要导出待排舱订单时使用；筛选值先用 list_pending_outbound_export_filter_options 获取，恰好一个匹配才传。\
             返回文件的下载链接；不带筛选条件则导出全部。",
     };
-    FreightTool::unpaged(about, View::files(), Arguments::new(), |Export { transport_mode, filters }| {
-        Ok(FreightQuery::PendingOutboundExport { filters: filters.read()?, transport_mode })
-    })
+    FreightTool::unpaged(
+        about,
+        View::files(),
+        Arguments::new(),
+        |Export {
+             transport_mode,
+             filters,
+         }| {
+            Ok(FreightQuery::PendingOutboundExport {
+                filters: filters.read()?,
+                transport_mode,
+            })
+        },
+    )
 }
 
 pub(crate) fn export_out_of_province_port_data(file_types: &[String]) -> FreightTool {
@@ -58,6 +69,9 @@ pub(crate) fn export_out_of_province_port_data(file_types: &[String]) -> Freight
             ("bl_numbers", export.bl_numbers, PortNumbers::BillOfLading),
             ("so_numbers", export.so_numbers, PortNumbers::ShippingOrder),
         ])?;
-        Ok(FreightQuery::PortDataExport { file_type: export.file_type, numbers })
+        Ok(FreightQuery::PortDataExport {
+            file_type: export.file_type,
+            numbers,
+        })
     })
 }

@@ -27,9 +27,12 @@ pub(crate) fn list_outbound_filter_options() -> FreightTool {
         ("declaration", "报关"),
         ("clearance", "清关"),
     ];
-    FreightTool::unpaged(about, View::options(&groups, true), Arguments::new(), |NoArguments {}| {
-        Ok(FreightQuery::FilterOptions { keyword: None })
-    })
+    FreightTool::unpaged(
+        about,
+        View::options(&groups, true),
+        Arguments::new(),
+        |NoArguments {}| Ok(FreightQuery::FilterOptions { keyword: None }),
+    )
 }
 
 pub(crate) fn list_order_filter_options() -> FreightTool {
@@ -39,7 +42,15 @@ pub(crate) fn list_order_filter_options() -> FreightTool {
         description: "恰好一个选项匹配时才使用它的 value，多个匹配由用户选择；向用户只说中文名称。\
             列出 query_order_exact 可用的客户、渠道、集货仓库和订单状态。",
     };
-    searchable(about, &[("customer", "客户"), ("channel", "渠道"), ("warehouse", "集货仓库"), ("status", "订单状态")])
+    searchable(
+        about,
+        &[
+            ("customer", "客户"),
+            ("channel", "渠道"),
+            ("warehouse", "集货仓库"),
+            ("status", "订单状态"),
+        ],
+    )
 }
 
 pub(crate) fn list_pending_outbound_export_filter_options() -> FreightTool {
@@ -51,7 +62,12 @@ pub(crate) fn list_pending_outbound_export_filter_options() -> FreightTool {
     };
     searchable(
         about,
-        &[("customer", "客户"), ("channel", "渠道"), ("warehouse", "集货仓库"), ("transport_mode", "运输方式")],
+        &[
+            ("customer", "客户"),
+            ("channel", "渠道"),
+            ("warehouse", "集货仓库"),
+            ("transport_mode", "运输方式"),
+        ],
     )
 }
 
@@ -62,7 +78,14 @@ fn searchable(about: About, groups: &[(&str, &str)]) -> FreightTool {
         keyword: Option<String>,
     }
 
-    FreightTool::unpaged(about, View::options(groups, false), Arguments::new(), |Search { keyword }| {
-        Ok(FreightQuery::FilterOptions { keyword: keyword.map(|keyword| trimmed(&keyword).to_owned()) })
-    })
+    FreightTool::unpaged(
+        about,
+        View::options(groups, false),
+        Arguments::new(),
+        |Search { keyword }| {
+            Ok(FreightQuery::FilterOptions {
+                keyword: keyword.map(|keyword| trimmed(&keyword).to_owned()),
+            })
+        },
+    )
 }

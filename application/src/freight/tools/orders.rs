@@ -26,7 +26,9 @@ pub(crate) fn query_order() -> FreightTool {
             已知号码类型时，请用 query_order_exact。",
     };
     FreightTool::paged(about, View::Legacy(AllowList::default()), |Search { keyword }| {
-        Ok(FreightQuery::OrdersByKeyword { keyword: trimmed(&keyword).to_owned() })
+        Ok(FreightQuery::OrdersByKeyword {
+            keyword: trimmed(&keyword).to_owned(),
+        })
     })
 }
 
@@ -75,12 +77,17 @@ pub(crate) fn query_order_exact() -> FreightTool {
             (Some(numbers), Some(number_type)) => Some(TypedNumbers { numbers, number_type }),
             (None, None) => None,
             (Some(_), None) => {
-                return Err(ArgumentError::new("number_type", "给出 numbers 时必填；请先问用户这是哪一类号码"));
+                return Err(ArgumentError::new(
+                    "number_type",
+                    "给出 numbers 时必填；请先问用户这是哪一类号码",
+                ));
             }
             (None, Some(_)) => return Err(ArgumentError::new("numbers", "给出 number_type 时必填，且不能为空")),
         };
         let search = OrderSearch::new(numbers, search.filters.read()?, search.status);
-        search.map(FreightQuery::Orders).ok_or_else(|| ArgumentError::new("numbers", "至少需要一批号码或一个筛选条件"))
+        search
+            .map(FreightQuery::Orders)
+            .ok_or_else(|| ArgumentError::new("numbers", "至少需要一批号码或一个筛选条件"))
     })
 }
 
@@ -108,7 +115,10 @@ pub(crate) fn query_track() -> FreightTool {
         ("description", "内容"),
     ]);
     FreightTool::paged(about, View::Table(columns), |Track { number, number_type }| {
-        Ok(FreightQuery::Track { number: one_number("number", number)?, number_type })
+        Ok(FreightQuery::Track {
+            number: one_number("number", number)?,
+            number_type,
+        })
     })
 }
 

@@ -55,9 +55,24 @@ pub(crate) fn query_outbound_list() -> FreightTool {
             按阶段和筛选条件列出排舱单。",
     };
     FreightTool::paged(about, View::Table(AllowList::of(OUTBOUND_PLAN)), |list| {
-        let List { stage, transport_mode, warehouse, direct_delivery, trucking, declaration, clearance } = list;
-        let filters =
-            OutboundFilters { stage, transport_mode, warehouse, direct_delivery, trucking, declaration, clearance };
+        let List {
+            stage,
+            transport_mode,
+            warehouse,
+            direct_delivery,
+            trucking,
+            declaration,
+            clearance,
+        } = list;
+        let filters = OutboundFilters {
+            stage,
+            transport_mode,
+            warehouse,
+            direct_delivery,
+            trucking,
+            declaration,
+            clearance,
+        };
         Ok(FreightQuery::OutboundList(filters))
     })
 }
@@ -87,9 +102,14 @@ pub(crate) fn query_outbound_detail() -> FreightTool {
     ]);
     FreightTool::paged(
         about,
-        View::Detail { summary: AllowList::of(OUTBOUND_PLAN), lines },
+        View::Detail {
+            summary: AllowList::of(OUTBOUND_PLAN),
+            lines,
+        },
         |Detail { outbound_number }| {
-            Ok(FreightQuery::OutboundDetail { outbound_number: one_number("outbound_number", outbound_number)? })
+            Ok(FreightQuery::OutboundDetail {
+                outbound_number: one_number("outbound_number", outbound_number)?,
+            })
         },
     )
 }

@@ -35,11 +35,20 @@ pub(super) async fn check(app: &App, report: &mut Report) {
             "it names none of our tools",
             "Enable them for this employee, under the names in docs/tools.md.",
         ),
-        _ => report.ok(LIST, &enabled.iter().map(|tool| tool.name).collect::<Vec<_>>().join(", ")),
+        _ => report.ok(
+            LIST,
+            &enabled.iter().map(|tool| tool.name).collect::<Vec<_>>().join(", "),
+        ),
     }
-    let option_tools = app.gateway.catalogue.freight_tools().iter().filter(|tool| tool.shape() == Shape::Options);
-    for name in
-        option_tools.map(|tool| tool.definition().name).filter(|name| enabled.iter().any(|tool| tool.name == *name))
+    let option_tools = app
+        .gateway
+        .catalogue
+        .freight_tools()
+        .iter()
+        .filter(|tool| tool.shape() == Shape::Options);
+    for name in option_tools
+        .map(|tool| tool.definition().name)
+        .filter(|name| enabled.iter().any(|tool| tool.name == *name))
     {
         if let Some(fields) = inspect(app, report, name, JsonObject::new()).await.ok().flatten() {
             judge(report, name, &fields);
@@ -48,23 +57,37 @@ pub(super) async fn check(app: &App, report: &mut Report) {
 }
 
 pub(super) async fn check_call(app: &App, report: &mut Report, tool: &str, arguments: JsonObject) -> Result<(), Error> {
-    if app.gateway.catalogue.definitions().any(|known| known.name == tool && known.effect != Effect::Read) {
+    if app
+        .gateway
+        .catalogue
+        .definitions()
+        .any(|known| known.name == tool && known.effect != Effect::Read)
+    {
         return Err(Error::Usage(
             "doctor never writes a point or starts an export. Use `opsgate call` for that.".to_owned(),
         ));
     }
-    if let Some(fields) =
-        inspect(app, report, tool, arguments).await.map_err(|failure| explained(app, tool, failure))?
+    if let Some(fields) = inspect(app, report, tool, arguments)
+        .await
+        .map_err(|failure| explained(app, tool, failure))?
     {
         let names = |keys: &BTreeSet<String>| {
-            if keys.is_empty() { "none".to_owned() } else { Vec::from_iter(keys.clone()).join(", ") }
+            if keys.is_empty() {
+                "none".to_owned()
+            } else {
+                Vec::from_iter(keys.clone()).join(", ")
+            }
         };
         report.ok("keys that came", &names(&fields.came));
         for (check, keys, advice) in [
             ("unknown keys", &fields.unknown, "Each must be listed or ignored."),
             ("missing keys", &fields.missing, "They are left out, or null."),
         ] {
-            if keys.is_empty() { report.ok(check, "none") } else { report.warn(check, &names(keys), advice) }
+            if keys.is_empty() {
+                report.ok(check, "none")
+            } else {
+                report.warn(check, &names(keys), advice)
+            }
         }
         if fields.lacks_total {
             report.warn(
@@ -90,7 +113,9 @@ async fn inspect(
         caller: &caller,
         tool,
         arguments,
-        confirmation: Confirmation::CannotAsk { reason: "doctor never writes" },
+        confirmation: Confirmation::CannotAsk {
+            reason: "doctor never writes",
+        },
     };
     match while_waiting(tool, app.gateway.inspect(call)).await.outcome {
         Ok(Answer::Done(Some(fields))) => return Ok(Some(fields)),
@@ -114,7 +139,10 @@ fn judge(report: &mut Report, tool: &str, fields: &FieldReport) {
             );
         }
         Some(error @ FreightError::UnknownKey { .. }) => {
-            let ignore = format!("Add {:?} to freight.ignored_fields to drop them", Vec::from_iter(&fields.unknown));
+            let ignore = format!(
+                "Add {:?} to freight.ignored_fields to drop them",
+                Vec::from_iter(&fields.unknown)
+            );
             report.fail(
                 tool,
                 &error.to_string(),

@@ -17,20 +17,39 @@ use crate::{terminal::while_waiting, wiring::App};
 /// Gives the number of entries, if the row can be read.
 pub(super) async fn check(app: &App, report: &mut Report) -> Option<usize> {
     let loaded = while_waiting("reading the projects", app.gateway.plant.ports().projects.load()).await;
-    let projects = loaded.inspect_err(|error| report.fail("projects", &error.0, database_mend(error))).ok()?;
+    let projects = loaded
+        .inspect_err(|error| report.fail("projects", &error.0, database_mend(error)))
+        .ok()?;
     report.ok("projects", &format!("{} in the projects row", projects.entries().len()));
     for (index, entry) in projects.entries().iter().enumerate() {
-        let name = entry.key.as_ref().map_or(format!("project entry {}", index + 1), |key| format!("project {key}"));
+        let name = entry
+            .key
+            .as_ref()
+            .map_or(format!("project entry {}", index + 1), |key| format!("project {key}"));
         match &entry.state {
-            ProjectState::Enabled(project) => ProjectChecks { app, report, project, name }.run().await,
-            ProjectState::Disabled(_) => report.ok(&name, "disabled"),
-            ProjectState::Broken(why) => {
-                report.fail(&name, why, "Mend the entry in the row, or run `opsgate project add` for this key.")
+            ProjectState::Enabled(project) => {
+                ProjectChecks {
+                    app,
+                    report,
+                    project,
+                    name,
+                }
+                .run()
+                .await
             }
+            ProjectState::Disabled(_) => report.ok(&name, "disabled"),
+            ProjectState::Broken(why) => report.fail(
+                &name,
+                why,
+                "Mend the entry in the row, or run `opsgate project add` for this key.",
+            ),
         }
     }
     let policies = &app.gateway.plant.settings().policies;
-    for key in policies.keys().filter(|key| projects.state(key, &ProjectGrant::All).is_none()) {
+    for key in policies
+        .keys()
+        .filter(|key| projects.state(key, &ProjectGrant::All).is_none())
+    {
         report.fail(
             "writes",
             &format!("there is a policy for {key}, but no such project"),
@@ -38,7 +57,13 @@ pub(super) async fn check(app: &App, report: &mut Report) -> Option<usize> {
         );
     }
     if !policies.is_empty() {
-        let claims = app.gateway.plant.ports().repeats.is_claimed(&Digest::of("doctor")).await;
+        let claims = app
+            .gateway
+            .plant
+            .ports()
+            .repeats
+            .is_claimed(&Digest::of("doctor"))
+            .await;
         match app.audit.check().and(claims) {
             Ok(_) => report.ok("audit file", &app.audit.0.display().to_string()),
             Err(error) => report.fail(
@@ -73,18 +98,27 @@ struct ProjectChecks<'a> {
 
 impl ProjectChecks<'_> {
     async fn run(mut self) {
-        self.report.ok(&self.check("entry"), &format!("{} at {}", self.project.username, self.project.base_url));
+        self.report.ok(
+            &self.check("entry"),
+            &format!("{} at {}", self.project.username, self.project.base_url),
+        );
         let (ports, context) = (self.app.gateway.plant.ports(), self.context());
         match while_waiting(&self.check("login"), ports.auth.login(&context, self.project)).await {
             Ok(token) => {
                 self.report.ok(&self.check("login"), "accepted");
                 // The credentials are proven, so the next command need not wait out an earlier refusal.
-                ports.repeats.release_after(&self.project.credentials(), Default::default()).await.ok();
+                ports
+                    .repeats
+                    .release_after(&self.project.credentials(), Default::default())
+                    .await
+                    .ok();
                 match self.search(&token).await {
                     Ok(()) => self.report.ok(&self.check("search"), "answered"),
-                    Err(error) => {
-                        self.fail("search", &error, "Check that this account may read AI systems on the platform.")
-                    }
+                    Err(error) => self.fail(
+                        "search",
+                        &error,
+                        "Check that this account may read AI systems on the platform.",
+                    ),
                 }
                 self.token_row(token).await;
                 self.wrong_token().await;
@@ -98,9 +132,16 @@ impl ProjectChecks<'_> {
     }
 
     async fn search(&self, token: &Token) -> Result<(), PlantError> {
-        let query = PlantQuery::Systems { keyword: String::new(), page_size: 1, page_num: 1, order_by: None };
+        let query = PlantQuery::Systems {
+            keyword: String::new(),
+            page_size: 1,
+            page_num: 1,
+            order_by: None,
+        };
         let (api, context) = (&self.app.gateway.plant.ports().api, self.context());
-        while_waiting(&self.check("search"), api.read(&context, self.project, token, &query)).await.map(drop)
+        while_waiting(&self.check("search"), api.read(&context, self.project, token, &query))
+            .await
+            .map(drop)
     }
 
     async fn token_row(&mut self, token: Token) {
@@ -117,16 +158,24 @@ impl ProjectChecks<'_> {
     }
 
     async fn wrong_token(&mut self) {
-        let Ok(token) = Token::try_from("opsgate-doctor-wrong-token".to_owned()) else { return };
+        let Ok(token) = Token::try_from("opsgate-doctor-wrong-token".to_owned()) else {
+            return;
+        };
         let check = self.check("wrong token");
         match self.search(&token).await {
-            Ok(()) => self.report.warn(&check, "the platform accepts it", "Tell the platform's owner."),
+            Ok(()) => self
+                .report
+                .warn(&check, "the platform accepts it", "Tell the platform's owner."),
             Err(error) if error.is_token_expired() => {
                 self.report.ok(&check, &format!("{error}, which leads to a new login"))
             }
-            Err(PlantError { kind: PlantErrorKind::Code { code, .. }, .. }) => {
+            Err(PlantError {
+                kind: PlantErrorKind::Code { code, .. },
+                ..
+            }) => {
                 let cause = format!("answered with errcode {code}, which would not lead to a new login");
-                self.report.fail(&check, &cause, &format!("Set plant.expired_token_codes = [{code}]."));
+                self.report
+                    .fail(&check, &cause, &format!("Set plant.expired_token_codes = [{code}]."));
             }
             Err(error) => self.report.fail(
                 &check,
@@ -146,7 +195,11 @@ impl ProjectChecks<'_> {
                 &format!("Find out why the project moved; after a new review, set plant.writes.{key}.base_url."),
             ),
             Some(policy) => {
-                let asker = if policy.confirm == Confirm::Gateway { "gateway" } else { "client" };
+                let asker = if policy.confirm == Confirm::Gateway {
+                    "gateway"
+                } else {
+                    "client"
+                };
                 self.report.ok(
                     &check,
                     &format!(
@@ -163,13 +216,18 @@ impl ProjectChecks<'_> {
         let address = format!("the base_url (set with {})", self.update_command());
         let mend = match &error.kind {
             PlantErrorKind::Transport(error) => transport_mend(error, &address, "plant"),
-            PlantErrorKind::Code { .. } | PlantErrorKind::Unexpected { status: 400..=403 | 422, .. } => {
-                if_refused.to_owned()
-            }
-            PlantErrorKind::Unexpected { status: 429 | 500.., .. } => {
-                "Check the platform, and try again later.".to_owned()
-            }
-            PlantErrorKind::Unexpected { status: 200..=299, excerpt } if !excerpt.trim_start().starts_with('<') => {
+            PlantErrorKind::Code { .. }
+            | PlantErrorKind::Unexpected {
+                status: 400..=403 | 422,
+                ..
+            } => if_refused.to_owned(),
+            PlantErrorKind::Unexpected {
+                status: 429 | 500.., ..
+            } => "Check the platform, and try again later.".to_owned(),
+            PlantErrorKind::Unexpected {
+                status: 200..=299,
+                excerpt,
+            } if !excerpt.trim_start().starts_with('<') => {
                 "Compare the platform's reply with the interface in docs/plant.md; no setting bridges a difference."
                     .to_owned()
             }
@@ -179,7 +237,10 @@ impl ProjectChecks<'_> {
     }
 
     fn update_command(&self) -> String {
-        format!("`opsgate project add {} --name NAME --base-url URL --username USER`", self.project.key)
+        format!(
+            "`opsgate project add {} --name NAME --base-url URL --username USER`",
+            self.project.key
+        )
     }
 
     fn check(&self, what: &str) -> String {

@@ -15,7 +15,18 @@ const ORDERS_PER_PLAN: usize = 10;
 
 /// Each filter's labels. An option's value is its position here.
 const OPTIONS: [(&str, &[&str]); 10] = [
-    ("customer", &["示例电子", "示例家居", "示例家居（华东）", "示例户外", "示例玩具", "示例灯饰", "示例服装"]),
+    (
+        "customer",
+        &[
+            "示例电子",
+            "示例家居",
+            "示例家居（华东）",
+            "示例户外",
+            "示例玩具",
+            "示例灯饰",
+            "示例服装",
+        ],
+    ),
     ("channel", &["美森快船", "以星快船", "普船卡派", "空运专线"]),
     ("warehouse", &["深圳仓", "义乌仓", "宁波仓"]),
     ("status", &["待排舱", "已排舱", "运输中", "已签收"]),
@@ -37,11 +48,18 @@ pub(super) struct Company {
 pub(super) fn company(prefix: &str) -> &'static Company {
     static OPERATORS: LazyLock<Company> = LazyLock::new(|| Company::new(OPERATOR.company, 1));
     static AGENTS: LazyLock<Company> = LazyLock::new(|| Company::new(SERVICE_AGENT.company, 2));
-    if prefix == OPERATOR.company { &OPERATORS } else { &AGENTS }
+    if prefix == OPERATOR.company {
+        &OPERATORS
+    } else {
+        &AGENTS
+    }
 }
 
 pub(super) fn labels(filter: &str) -> &'static [&'static str] {
-    OPTIONS.iter().find(|(name, _)| *name == filter).map_or(&[], |(_, labels)| labels)
+    OPTIONS
+        .iter()
+        .find(|(name, _)| *name == filter)
+        .map_or(&[], |(_, labels)| labels)
 }
 
 pub(super) fn text<'a>(row: &'a Row, key: &str) -> &'a str {
@@ -51,7 +69,9 @@ pub(super) fn text<'a>(row: &'a Row, key: &str) -> &'a str {
 impl Company {
     fn new(prefix: &str, seed: usize) -> Self {
         let plans: Vec<_> = (0..PLANS).map(|index| plan(prefix, seed, index)).collect();
-        let orders = (0..ORDERS).map(|index| order(prefix, seed, index, plans.get(index / ORDERS_PER_PLAN))).collect();
+        let orders = (0..ORDERS)
+            .map(|index| order(prefix, seed, index, plans.get(index / ORDERS_PER_PLAN)))
+            .collect();
         Self { orders, plans }
     }
 }
@@ -64,9 +84,13 @@ fn cargo(order: usize) -> (usize, f64, f64) {
 
 fn plan(prefix: &str, seed: usize, index: usize) -> Row {
     let loads = (index * ORDERS_PER_PLAN..).take(ORDERS_PER_PLAN).map(cargo);
-    let (pieces, weight, volume) =
-        loads.fold((0, 0.0, 0.0), |sum, load| (sum.0 + load.0, sum.1 + load.1, sum.2 + load.2));
-    let (stage, departure) = (4 - index * 5 / PLANS, date(2025, 12, 8).saturating_add((index as i64 * 2).days()));
+    let (pieces, weight, volume) = loads.fold((0, 0.0, 0.0), |sum, load| {
+        (sum.0 + load.0, sum.1 + load.1, sum.2 + load.2)
+    });
+    let (stage, departure) = (
+        4 - index * 5 / PLANS,
+        date(2025, 12, 8).saturating_add((index as i64 * 2).days()),
+    );
     let shipping_order = format!("{prefix}SO{}", 880_100 + index);
     let shown = json!({
         "outbound_no": format!("{prefix}PC2601{:03}", index + 1),
@@ -123,7 +147,10 @@ fn order(prefix: &str, seed: usize, index: usize, plan: Option<&Row>) -> Row {
         ("channel", if transport_mode == 1 { 3 } else { index % 3 }),
         ("warehouse", chosen_by_plan("warehouse").unwrap_or(index)),
         ("transport_mode", transport_mode),
-        ("status", chosen_by_plan("stage").map_or(0, |stage| cycle(&[1, 1, 1, 2, 3], stage))),
+        (
+            "status",
+            chosen_by_plan("stage").map_or(0, |stage| cycle(&[1, 1, 1, 2, 3], stage)),
+        ),
     ];
     row(shown, &filters)
 }

@@ -24,7 +24,10 @@ pub(super) struct Files {
 
 impl Files {
     pub(super) fn new(base_url: &str) -> Self {
-        Self { base_url: base_url.to_owned(), exports: Mutex::default() }
+        Self {
+            base_url: base_url.to_owned(),
+            exports: Mutex::default(),
+        }
     }
 
     pub(super) fn customs_url(&self, order_no: &str) -> String {
@@ -33,11 +36,22 @@ impl Files {
 
     /// Gives the file's extension and its link, which cannot be guessed.
     pub(super) fn export(&self, orders: &[&Row], as_pdf: bool) -> (&'static str, String) {
-        let keys = ["order_no", "fba_no", "outbound_no", "container_no", "weight_kg", "volume_cbm"];
-        let lines =
-            [keys.join(",")].into_iter().chain(orders.iter().map(|order| keys.map(|key| text(order, key)).join(",")));
-        let (extension, content) =
-            if as_pdf { ("pdf", pdf(lines)) } else { ("csv", lines.map(|line| line + "\r\n").collect()) };
+        let keys = [
+            "order_no",
+            "fba_no",
+            "outbound_no",
+            "container_no",
+            "weight_kg",
+            "volume_cbm",
+        ];
+        let lines = [keys.join(",")]
+            .into_iter()
+            .chain(orders.iter().map(|order| keys.map(|key| text(order, key)).join(",")));
+        let (extension, content) = if as_pdf {
+            ("pdf", pdf(lines))
+        } else {
+            ("csv", lines.map(|line| line + "\r\n").collect())
+        };
         let name = format!("{}.{extension}", random_hex::<12>());
         let mut exports = self.exports.lock().unwrap_or_else(PoisonError::into_inner);
         exports.push_front((name.clone(), content));
@@ -53,11 +67,24 @@ pub(super) async fn download(State(files): State<Arc<Files>>, Path(name): Path<S
         .filter(|number| number.chars().all(|digit| digit.is_ascii_alphanumeric()));
     let customs = order_no.map(|number| pdf([format!("Simulated customs declaration for {number}")]));
     let exports = files.exports.lock().unwrap_or_else(PoisonError::into_inner);
-    match customs.or_else(|| exports.iter().find(|(own, _)| *own == name).map(|(_, content)| content.clone())) {
-        Some(content) => {
-            ([(CONTENT_TYPE, if name.ends_with(".pdf") { "application/pdf" } else { "text/csv" })], content)
-                .into_response()
-        }
+    match customs.or_else(|| {
+        exports
+            .iter()
+            .find(|(own, _)| *own == name)
+            .map(|(_, content)| content.clone())
+    }) {
+        Some(content) => (
+            [(
+                CONTENT_TYPE,
+                if name.ends_with(".pdf") {
+                    "application/pdf"
+                } else {
+                    "text/csv"
+                },
+            )],
+            content,
+        )
+            .into_response(),
         None => StatusCode::NOT_FOUND.into_response(),
     }
 }

@@ -17,22 +17,32 @@ pub(super) const TOOLS: &[(&str, Route)] = &[
     ("query_order_exact", |request| request.table(request.orders(), ORDER)),
     ("query_track", query_track),
     ("query_customs_declaration_files", customs_files),
-    ("query_outbound_list", |request| request.table(request.filtered(&request.company.plans), PLAN)),
+    ("query_outbound_list", |request| {
+        request.table(request.filtered(&request.company.plans), PLAN)
+    }),
     ("query_outbound_detail", outbound_detail),
     ("list_outbound_filter_options", |request| {
         request.options("stage transport_mode warehouse direct_delivery trucking declaration clearance")
     }),
-    ("list_order_filter_options", |request| request.options("customer channel warehouse status")),
+    ("list_order_filter_options", |request| {
+        request.options("customer channel warehouse status")
+    }),
     ("list_pending_outbound_export_filter_options", |request| {
         request.options("customer channel warehouse transport_mode")
     }),
     ("export_pending_outbound_orders", |request| {
         request.export(
             "待排舱订单",
-            request.orders().into_iter().filter(|order| text(order, "outbound_no").is_empty()).collect(),
+            request
+                .orders()
+                .into_iter()
+                .filter(|order| text(order, "outbound_no").is_empty())
+                .collect(),
         )
     }),
-    ("export_out_of_province_port_data", |request| request.export("省外口岸资料", request.orders())),
+    ("export_out_of_province_port_data", |request| {
+        request.export("省外口岸资料", request.orders())
+    }),
 ];
 
 const ORDER: &str = "order_no customer_order_no fba_no tracking_no customer_name channel_name transport_mode warehouse_name \
@@ -59,7 +69,12 @@ fn query_order(request: &Request<'_>) -> Reply {
             .iter()
             .any(|key| text(order, key).contains(keyword))
     };
-    let columns = [("order_no", "订单号"), ("customer_name", "客户"), ("status_name", "状态"), ("pieces", "件数")];
+    let columns = [
+        ("order_no", "订单号"),
+        ("customer_name", "客户"),
+        ("status_name", "状态"),
+        ("pieces", "件数"),
+    ];
     // Like many old endpoints, it sends more than its columns.
     let (records, meta) = request.page(request.company.orders.iter().filter(has_keyword).collect(), ORDER);
     Ok(success(
@@ -84,8 +99,18 @@ fn query_track(request: &Request<'_>) -> Reply {
     let created: jiff::civil::DateTime = text(order, "created_at").parse().or(Err(NOT_FOUND))?;
     let steps_taken = text(order, &value_key("status")).parse().unwrap_or(0) + 1;
     let event = |(step, (status, description)): (i64, (&str, &str))| {
-        let time = created.saturating_add(jiff::Span::new().days(step * step * 2)).strftime("%F %T").to_string();
-        let location = text(order, if step == 3 { "destination_warehouse" } else { "warehouse_name" });
+        let time = created
+            .saturating_add(jiff::Span::new().days(step * step * 2))
+            .strftime("%F %T")
+            .to_string();
+        let location = text(
+            order,
+            if step == 3 {
+                "destination_warehouse"
+            } else {
+                "warehouse_name"
+            },
+        );
         json!({"order_no": order.get("order_no"), "event_time": time, "status_name": status, "location": location, "description": description})
     };
     request.paged((0..).zip(STEPS).take(steps_taken).map(event).collect())
@@ -103,8 +128,14 @@ fn customs_files(request: &Request<'_>) -> Reply {
             "uploaded_at": order.get("created_at"),
         })
     };
-    request
-        .paged(request.orders().into_iter().filter(|order| !text(order, "outbound_no").is_empty()).map(file).collect())
+    request.paged(
+        request
+            .orders()
+            .into_iter()
+            .filter(|order| !text(order, "outbound_no").is_empty())
+            .map(file)
+            .collect(),
+    )
 }
 
 fn outbound_detail(request: &Request<'_>) -> Reply {
@@ -137,7 +168,13 @@ impl Request<'_> {
             _ => row.get(&value_key(name)).is_none_or(|value| value == wanted),
         };
         rows.iter()
-            .filter(|row| self.body.as_object().into_iter().flatten().all(|(name, wanted)| meets(row, name, wanted)))
+            .filter(|row| {
+                self.body
+                    .as_object()
+                    .into_iter()
+                    .flatten()
+                    .all(|(name, wanted)| meets(row, name, wanted))
+            })
             .collect()
     }
 
@@ -157,22 +194,35 @@ impl Request<'_> {
     }
 
     fn cut<T>(&self, items: Vec<T>) -> (Vec<T>, Value) {
-        let number =
-            |name, default| self.body.get(name).and_then(Value::as_u64).map_or(default, |number| number as usize);
+        let number = |name, default| {
+            self.body
+                .get(name)
+                .and_then(Value::as_u64)
+                .map_or(default, |number| number as usize)
+        };
         let (page, limit, total) = (number("page", 1), number("limit", 20), items.len());
-        (page_of(items, page, limit), json!({"page": page, "limit": limit, "total": total}))
+        (
+            page_of(items, page, limit),
+            json!({"page": page, "limit": limit, "total": total}),
+        )
     }
 
     fn options(&self, filters: &str) -> Reply {
         let group = |filter| {
-            let options = labels(filter).iter().enumerate().filter(|(_, label)| label.contains(self.text("keyword")));
+            let options = labels(filter)
+                .iter()
+                .enumerate()
+                .filter(|(_, label)| label.contains(self.text("keyword")));
             let option = |(value, label): (usize, &&str)| match filter {
                 "customer" => json!({"value": value.to_string(), "label": label, "code": format!("C{:03}", value + 1)}),
                 _ => json!({"value": value.to_string(), "label": label}),
             };
             json!({"key": filter, "options": options.map(option).collect::<Vec<_>>()})
         };
-        Ok(success(json!({"groups": filters.split(' ').map(group).collect::<Vec<_>>()}), json!([])))
+        Ok(success(
+            json!({"groups": filters.split(' ').map(group).collect::<Vec<_>>()}),
+            json!([]),
+        ))
     }
 
     fn export(&self, title: &str, orders: Vec<&Row>) -> Reply {
@@ -188,5 +238,7 @@ impl Request<'_> {
 }
 
 fn shown(row: &Row, keys: &str) -> Row {
-    keys.split_whitespace().map(|key| (key.to_owned(), row.get(key).cloned().unwrap_or_default())).collect()
+    keys.split_whitespace()
+        .map(|key| (key.to_owned(), row.get(key).cloned().unwrap_or_default()))
+        .collect()
 }

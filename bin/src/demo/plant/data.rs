@@ -45,8 +45,13 @@ const CHILLER: Kind = Kind {
     action: "Reset chilled-water supply temperature",
     usual_value: 7.0,
 };
-const COOLING_TOWER: Kind =
-    Kind { prefix: "CT", name: "Cooling tower", point: "FAN.HZ", action: "Trim fan speed", usual_value: 38.0 };
+const COOLING_TOWER: Kind = Kind {
+    prefix: "CT",
+    name: "Cooling tower",
+    point: "FAN.HZ",
+    action: "Trim fan speed",
+    usual_value: 38.0,
+};
 const PUMP: Kind = Kind {
     prefix: "P",
     name: "Secondary pump",
@@ -70,13 +75,19 @@ pub(super) struct System {
 
 impl Site {
     pub(super) fn systems(&self) -> impl Iterator<Item = System> {
-        let units = self.equipment.iter().flat_map(|&(kind, count)| (1..=count).map(move |number| (kind, number)));
+        let units = self
+            .equipment
+            .iter()
+            .flat_map(|&(kind, count)| (1..=count).map(move |number| (kind, number)));
         units.zip(101..).map(|((kind, number), id)| System { id, kind, number })
     }
 
     pub(super) fn has_point(&self, point_id: &str) -> bool {
-        self.systems()
-            .any(|system| [system.kind.point, "MODE", "AI.MODE"].iter().any(|point| system.point(point) == point_id))
+        self.systems().any(|system| {
+            [system.kind.point, "MODE", "AI.MODE"]
+                .iter()
+                .any(|point| system.point(point) == point_id)
+        })
     }
 }
 

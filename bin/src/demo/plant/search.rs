@@ -29,15 +29,23 @@ pub(super) fn systems(site: &Site, body: Value) -> Result<Value, String> {
         page: Page,
     }
 
-    let Request { keyword, order_by, page } = request(body)?;
+    let Request {
+        keyword,
+        order_by,
+        page,
+    } = request(body)?;
     let keyword = keyword.to_lowercase();
     let has_keyword = |record: &Value, field| {
-        record.get(field).and_then(Value::as_str).is_some_and(|text| text.to_lowercase().contains(&keyword))
+        record
+            .get(field)
+            .and_then(Value::as_str)
+            .is_some_and(|text| text.to_lowercase().contains(&keyword))
     };
-    let found = site
-        .systems()
-        .map(|system| system.record())
-        .filter(|record| ["name", "code", "remark"].iter().any(|field| has_keyword(record, *field)));
+    let found = site.systems().map(|system| system.record()).filter(|record| {
+        ["name", "code", "remark"]
+            .iter()
+            .any(|field| has_keyword(record, *field))
+    });
     sorted_page(found.collect(), &order_by, &page)
 }
 
@@ -51,15 +59,32 @@ pub(super) fn strategies(site: &Site, body: Value) -> Result<Value, String> {
         page: Page,
     }
 
-    let Request { codes, end, order, page } = request(body)?;
+    let Request {
+        codes,
+        end,
+        order,
+        page,
+    } = request(body)?;
     let end = DateTime::strptime("%F %T", end)
         .map_err(|_| "end must be like 2026-01-05 23:59:59")?
         .strftime("%F %T")
         .to_string();
     let systems: Vec<_> = site.systems().filter(|system| codes.contains(&system.code())).collect();
-    let is_in_time =
-        |record: &Value| record.get("create_time").and_then(Value::as_str).is_some_and(|time| *time <= *end);
-    sorted_page(systems.iter().flat_map(|system| system.strategies()).filter(is_in_time).collect(), &[order], &page)
+    let is_in_time = |record: &Value| {
+        record
+            .get("create_time")
+            .and_then(Value::as_str)
+            .is_some_and(|time| *time <= *end)
+    };
+    sorted_page(
+        systems
+            .iter()
+            .flat_map(|system| system.strategies())
+            .filter(is_in_time)
+            .collect(),
+        &[order],
+        &page,
+    )
 }
 
 pub(super) fn online(site: &Site, body: Value, point: impl Fn(&str) -> Option<String>) -> Result<Value, String> {
@@ -70,8 +95,9 @@ pub(super) fn online(site: &Site, body: Value, point: impl Fn(&str) -> Option<St
 
     let Request { codes } = request(body)?;
     let systems = site.systems().filter(|system| codes.contains(&system.code()));
-    let details: Map<_, _> =
-        systems.map(|system| (system.code(), system.online(point(&system.mode_point())))).collect();
+    let details: Map<_, _> = systems
+        .map(|system| (system.code(), system.online(point(&system.mode_point()))))
+        .collect();
     Ok(json!({"errcode": 0.0, "msg": "ok", "details": details}))
 }
 
@@ -87,7 +113,11 @@ fn sorted_page(
         }
         records.sort_by(|a, b| {
             let ascending = compare(a.get(field), b.get(field));
-            if key.starts_with('-') { ascending.reverse() } else { ascending }
+            if key.starts_with('-') {
+                ascending.reverse()
+            } else {
+                ascending
+            }
         });
     }
     let total = records.len();

@@ -18,10 +18,20 @@ libfuzzer_sys::fuzz_target!(|reply: &str| {
         let arguments = serde_json::from_value(arguments).unwrap();
         match RIG.with_borrow_mut(|rig| rig.call(tool, arguments, reply.to_owned())) {
             Ok(presented) => {
-                assert!(serde_json::from_str::<Value>(&presented.structured).unwrap().is_object());
+                assert!(
+                    serde_json::from_str::<Value>(&presented.structured)
+                        .unwrap()
+                        .is_object()
+                );
                 assert!(!presented.text.replace('\n', "").contains(char::is_control));
             }
-            Err(failure) => assert!(failure.cause.to_string().bytes().all(|byte| matches!(byte, b' '..=b'~'))),
+            Err(failure) => assert!(
+                failure
+                    .cause
+                    .to_string()
+                    .bytes()
+                    .all(|byte| matches!(byte, b' '..=b'~'))
+            ),
         }
     }
 });
