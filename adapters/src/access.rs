@@ -4,9 +4,11 @@ mod memory_window;
 mod record;
 mod redis_sessions;
 mod redis_window;
+mod session_key;
 mod sqlite_sessions;
 
 pub use memory_window::MemoryWindow;
 pub use record::read_session;
-pub use redis_sessions::{RedisSessions, SessionKey};
+pub use redis_sessions::RedisSessions;
+pub use session_key::SessionKey;
 pub use sqlite_sessions::SqliteSessions;

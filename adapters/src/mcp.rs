@@ -2,21 +2,22 @@
 
 mod elicitation;
 mod handler;
-pub mod http;
+pub(crate) mod http;
+mod splice;
 pub mod stdio;
 
-use std::sync::OnceLock;
+use std::sync::{Arc, OnceLock};
 
-pub use handler::tool_of;
+pub use handler::mcp_tool;
 use opsgate_domain::access::Caller;
 use tokio_util::{sync::CancellationToken, task::task_tracker::TaskTrackerToken};
 
 /// The largest MCP request.
-const MAX_REQUEST_BYTES: usize = 1024 * 1024;
+pub(crate) const MAX_REQUEST_BYTES: usize = 1024 * 1024;
 
 /// What a transport attaches to each request for the handler.
 struct Scope {
-    caller: Caller,
+    caller: Arc<Caller>,
     channel: Channel,
     /// Holds the process open until the request is done, even after its client has left.
     _in_flight: TaskTrackerToken,

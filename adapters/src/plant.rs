@@ -2,15 +2,19 @@
 
 mod audit_file;
 mod client;
+mod config_table;
+mod login_refusals;
 mod projects_row;
 mod repeats;
 mod reply;
+mod response;
+mod skim;
 mod sys_config;
 mod tickets;
 
-pub use audit_file::{AuditFile, AuditTrail};
+pub use audit_file::AuditFile;
 pub use client::PlantClient;
+pub use config_table::{Identifier, Table};
 pub use projects_row::read_projects;
-pub use repeats::SqliteRepeats;
-pub use sys_config::{Identifier, SysConfig, Table};
+pub use sys_config::SysConfig;
 pub use tickets::MemoryTickets;

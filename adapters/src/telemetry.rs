@@ -1,11 +1,14 @@
 //! The log line and the metrics of each call. No label takes a value that a caller chose.
 
+use std::fmt;
+
+use compact_str::CompactString;
 use opsgate_domain::{
     call::{CallLog, CallRecord},
     digest::Digest,
 };
 use prometheus_client::{
-    encoding::prometheus_text,
+    encoding::{EncodeLabelValue, LabelValueEncoder, prometheus_text},
     metrics::{
         counter::Counter,
         family::Family,
@@ -15,8 +18,22 @@ use prometheus_client::{
     registry::Registry,
 };
 
-type Labels<const N: usize> = [(&'static str, &'static str); N];
+type Labels<const N: usize> = [(&'static str, Label); N];
 type Timings = Family<Labels<1>, Histogram, fn() -> Histogram>;
+
+/// A short name is held inline, so that looking up a metric allocates nothing.
+#[derive(Debug, Clone, PartialEq, Eq, Hash)]
+struct Label(CompactString);
+
+impl EncodeLabelValue for Label {
+    fn encode(&self, encoder: &mut LabelValueEncoder<'_>) -> fmt::Result {
+        self.0.as_str().encode(encoder)
+    }
+}
+
+fn label(name: &'static str, value: &str) -> (&'static str, Label) {
+    (name, Label(value.into()))
+}
 
 pub struct Telemetry {
     registry: Registry,
@@ -69,7 +86,7 @@ impl Default for Telemetry {
 
 impl Telemetry {
     pub(crate) fn backend(&self, connector: &'static str) -> BackendMeters {
-        let labels = [("connector", connector)];
+        let labels = [label("connector", connector)];
         let seconds = self.backend_seconds.get_or_create(&labels).clone();
         BackendMeters {
             seconds,
@@ -78,10 +95,10 @@ impl Telemetry {
     }
 
     pub(crate) fn count_refusal(&self, reason: &'static str) {
-        self.refused.get_or_create(&[("reason", reason)]).inc();
+        self.refused.get_or_create(&[label("reason", reason)]).inc();
     }
 
-    pub(crate) fn exposition(&self) -> Result<String, std::fmt::Error> {
+    pub(crate) fn exposition(&self) -> Result<String, fmt::Error> {
         let mut text = String::new();
         prometheus_text::encode(&mut text, &self.registry).map(|()| text)
     }
@@ -99,11 +116,14 @@ impl CallLog for Telemetry {
             cause,
         }: &CallRecord<'_>,
     ) {
-        self.calls.get_or_create(&[("tool", tool), ("outcome", outcome)]).inc();
+        self.calls
+            .get_or_create(&[label("tool", tool), label("outcome", outcome)])
+            .inc();
         self.call_seconds
-            .get_or_create(&[("tool", tool)])
+            .get_or_create(&[label("tool", tool)])
             .observe(duration.as_secs_f64());
 
+        // tracing needs an event's level at compile time.
         macro_rules! line {
             ($level:ident) => {
                 tracing::$level!(

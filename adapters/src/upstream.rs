@@ -2,6 +2,7 @@
 
 use std::{
     error::Error,
+    io,
     num::NonZeroU16,
     sync::OnceLock,
     time::{Duration, Instant},
@@ -20,10 +21,11 @@ use crate::telemetry::{BackendMeters, Telemetry};
 
 pub const DEFAULT_MAX_IN_FLIGHT: NonZeroU16 = NonZeroU16::new(64).unwrap();
 
-const REQUEST_ID: HeaderName = HeaderName::from_static("x-request-id");
+pub(crate) const REQUEST_ID: HeaderName = HeaderName::from_static("x-request-id");
 /// Below the 5 s after which common servers close an idle connection, perhaps under our request.
 const IDLE_TIMEOUT: Duration = Duration::from_secs(4);
 
+#[derive(Clone)]
 pub struct UpstreamSettings {
     pub proxy: Option<Url>,
     pub max_in_flight: NonZeroU16,
@@ -88,11 +90,10 @@ impl Upstream {
             .map_err(|_| TransportError::NotConnected("the request cannot be built".into()))?;
         let deadline = context.deadline.into();
         let _admitted = self.admitted.try_acquire().map_err(|_| TransportError::Overloaded)?;
-        let place = timeout_at(deadline, self.in_flight.acquire())
-            .await
-            .ok()
-            .filter(|_| Instant::now() < context.deadline);
-        let _place = place.ok_or(TransportError::TimedOutWaiting)?;
+        let _place = match timeout_at(deadline, self.in_flight.acquire()).await {
+            Ok(place) if Instant::now() < context.deadline => place,
+            _ => return Err(TransportError::TimedOutWaiting),
+        };
         let _flight = Flight::start(&self.meters);
         timeout_at(deadline, exchange(client, request))
             .await
@@ -105,14 +106,11 @@ impl Upstream {
         } else {
             &self.pooled
         };
-        let uses_tls = [Some(url), self.settings.proxy.as_ref()]
-            .into_iter()
-            .flatten()
-            .any(|url| url.scheme() == "https");
+        let is_https = |url: &Url| url.scheme() == "https";
+        let uses_tls = is_https(url) || self.settings.proxy.as_ref().is_some_and(is_https);
         let slot = if uses_tls { &clients.tls } else { &clients.plain };
-        slot.get_or_init(|| self.build(uses_tls, connection).map_err(transport_error))
-            .as_ref()
-            .map_err(Clone::clone)
+        let built = slot.get_or_init(|| self.build(uses_tls, connection).map_err(transport_error));
+        built.as_ref().map_err(TransportError::clone)
     }
 
     fn build(&self, uses_tls: bool, connection: Connection) -> reqwest::Result<Client> {
@@ -166,10 +164,11 @@ fn json_request(
 
 async fn exchange(client: &Client, request: Request) -> Result<HttpReply, TransportError> {
     let mut response = client.execute(request).await.map_err(transport_error)?;
-    let announced = usize::try_from(response.content_length().unwrap_or(0))
-        .ok()
-        .filter(|length| *length <= MAX_REPLY_BYTES);
-    let mut bytes = Vec::with_capacity(announced.ok_or(TransportError::TooLarge)?);
+    let announced = response.content_length().unwrap_or(0);
+    if announced > MAX_REPLY_BYTES as u64 {
+        return Err(TransportError::TooLarge);
+    }
+    let mut bytes = Vec::with_capacity(announced as usize);
     while let Some(chunk) = response.chunk().await.map_err(transport_error)? {
         if bytes.len() + chunk.len() > MAX_REPLY_BYTES {
             return Err(TransportError::TooLarge);
@@ -192,13 +191,23 @@ async fn exchange(client: &Client, request: Request) -> Result<HttpReply, Transp
 fn transport_error(error: reqwest::Error) -> TransportError {
     let never_left = error.is_connect() || error.is_builder();
     let error = error.without_url();
-    let innermost = std::iter::successors(Some(&error as &dyn Error), |error| (*error).source()).last();
-    let cause = innermost.map(ToString::to_string).unwrap_or_default();
-    match never_left {
-        true if cause.contains("certificate") => TransportError::Untrusted(cause),
-        true => TransportError::NotConnected(cause),
-        false => TransportError::ConnectionLost(cause),
+    let cause = innermost_cause(&error);
+    if !never_left {
+        return TransportError::ConnectionLost(cause.to_string());
     }
+    match cause.downcast_ref() {
+        Some(rustls::Error::InvalidCertificate(_)) => TransportError::Untrusted(cause.to_string()),
+        Some(rustls::Error::InvalidMessage(_)) => TransportError::NotTls,
+        _ => TransportError::NotConnected(cause.to_string()),
+    }
+}
+
+fn innermost_cause<'a>(error: &'a (dyn Error + 'static)) -> &'a (dyn Error + 'static) {
+    // The `source` of an I/O error skips the error that it wraps.
+    if let Some(wrapped) = error.downcast_ref().and_then(io::Error::get_ref) {
+        return innermost_cause(wrapped);
+    }
+    error.source().map_or(error, innermost_cause)
 }
 
 /// Meters a request even if it is cancelled.

@@ -3,5 +3,5 @@
 mod quotas;
 mod sessions;
 
-pub use quotas::Quotas;
-pub use sessions::{Denial, Sessions};
+pub use quotas::{QuotaSettings, Quotas};
+pub use sessions::{RevokeError, SessionDenial, Sessions, WhichSessions};

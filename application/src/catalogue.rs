@@ -1,85 +1,56 @@
-//! Every tool, in the order in which clients see them.
+//! Every tool, each with its connector.
 
-use crate::{
-    Definition,
-    failure::Language,
-    freight::{FreightSettings, FreightTool, tools as freight},
-    plant::{PlantTool, tools as plant},
-};
+use std::{iter, sync::Arc};
+
+use foldhash::HashMap;
+use opsgate_domain::tool::ToolDefinition;
+
+use crate::Connector;
 
 pub struct Catalogue {
-    pub(crate) plant: Vec<PlantTool>,
-    pub(crate) freight: Vec<FreightTool>,
+    /// In the order in which clients see their tools.
+    connectors: Vec<Arc<dyn Connector>>,
+    /// By name and by alias.
+    entries: HashMap<String, Entry>,
 }
 
-#[derive(Clone, Copy)]
-pub(crate) enum Entry<'a> {
-    Plant(&'a PlantTool),
-    Freight(&'a FreightTool),
+pub(crate) struct Entry {
+    pub tool: Arc<ToolDefinition>,
+    pub connector: Arc<dyn Connector>,
 }
+
+#[derive(Debug, PartialEq, Eq, thiserror::Error)]
+#[error("two tools are named {0}")]
+pub struct RepeatedToolName(pub String);
 
 impl Catalogue {
-    pub fn new(settings: &FreightSettings) -> Self {
-        let plant = vec![
-            plant::project_list(),
-            plant::search_ai_systems(),
-            plant::search_ai_rcmd_operations(),
-            plant::get_ai_online_v2(),
-            plant::set_multi_values(),
-        ];
-        let freight = [
-            freight::query_order(),
-            freight::query_order_exact(),
-            freight::query_track(),
-            freight::query_customs_declaration_files(),
-            freight::query_outbound_list(),
-            freight::query_outbound_detail(),
-            freight::list_outbound_filter_options(),
-            freight::list_order_filter_options(),
-            freight::list_pending_outbound_export_filter_options(),
-            freight::export_pending_outbound_orders(),
-            freight::export_out_of_province_port_data(&settings.port_file_types),
-        ];
-        Self {
-            plant,
-            freight: freight.into_iter().map(|tool| tool.fitted_to(settings)).collect(),
+    pub fn new(connectors: Vec<Arc<dyn Connector>>) -> Result<Self, RepeatedToolName> {
+        let mut entries = HashMap::default();
+        for connector in &connectors {
+            for tool in connector.tools() {
+                for name in iter::once(&tool.name).chain(&tool.alias) {
+                    let entry = Entry {
+                        tool: tool.clone(),
+                        connector: connector.clone(),
+                    };
+                    if entries.insert(name.clone(), entry).is_some() {
+                        return Err(RepeatedToolName(name.clone()));
+                    }
+                }
+            }
         }
+        Ok(Self { connectors, entries })
     }
 
-    pub fn definitions(&self) -> impl Iterator<Item = &Definition> {
-        self.entries().map(Entry::definition)
+    pub fn tools(&self) -> Vec<Arc<ToolDefinition>> {
+        self.connectors.iter().flat_map(|connector| connector.tools()).collect()
     }
 
-    pub fn freight_tools(&self) -> &[FreightTool] {
-        &self.freight
+    pub(crate) fn connectors(&self) -> &[Arc<dyn Connector>] {
+        &self.connectors
     }
 
-    pub(crate) fn find(&self, name: &str) -> Option<Entry<'_>> {
-        // Model providers reject a dot, so this second name is accepted and never listed.
-        let name = if name == "project.list" { "project_list" } else { name };
-        self.entries().find(|entry| entry.definition().name == name)
-    }
-
-    fn entries(&self) -> impl Iterator<Item = Entry<'_>> {
-        self.plant
-            .iter()
-            .map(Entry::Plant)
-            .chain(self.freight.iter().map(Entry::Freight))
-    }
-}
-
-impl<'a> Entry<'a> {
-    pub(crate) fn definition(self) -> &'a Definition {
-        match self {
-            Self::Plant(tool) => &tool.definition,
-            Self::Freight(tool) => tool.definition(),
-        }
-    }
-
-    pub(crate) fn language(self) -> Language {
-        match self {
-            Self::Plant(_) => Language::English,
-            Self::Freight(_) => Language::Chinese,
-        }
+    pub(crate) fn find(&self, name: &str) -> Option<&Entry> {
+        self.entries.get(name)
     }
 }

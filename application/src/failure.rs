@@ -2,18 +2,19 @@
 
 use std::{fmt, time::Duration};
 
-use opsgate_domain::{code::ErrorCode, freight::FreightError, plant::PlantError};
+use opsgate_domain::{code::ErrorCode, freight::FreightErrorKind, text::quoted};
+
+use crate::{ErrorChannel, Language};
 
 #[derive(Debug, Clone)]
 pub struct Failure {
     pub code: ErrorCode,
     /// For the client. It says that the call failed.
     pub message: String,
+    pub channel: ErrorChannel,
     pub retry_after: Option<Duration>,
-    /// Whether the request itself is at fault, which MCP reports as a protocol error.
-    pub is_invalid_request: bool,
-    /// The back end's own reply. Only an unpresented call keeps it.
-    pub envelope: Option<String>,
+    /// The back end's own reply. It never reaches an agent.
+    pub raw_reply: Option<String>,
     pub cause: Box<Cause>,
 }
 
@@ -21,36 +22,29 @@ pub struct Failure {
 /// argument nor a reply.
 #[derive(Debug, Clone)]
 pub enum Cause {
-    Gateway(String),
-    Plant(PlantError),
-    Freight(FreightError),
-}
-
-/// Plant engineers read English, freight staff Chinese.
-#[derive(Debug, Clone, Copy)]
-pub(crate) enum Language {
-    English,
-    Chinese,
+    Text(String),
+    /// Kept typed, so that `doctor` can name the setting that mends it.
+    Freight(FreightErrorKind),
 }
 
 impl Failure {
     pub(crate) fn new(code: ErrorCode, message: String, cause: impl Into<Cause>) -> Self {
-        let cause = Box::new(cause.into());
         Self {
             code,
             message,
+            channel: ErrorChannel::ToolResult,
             retry_after: None,
-            is_invalid_request: false,
-            envelope: None,
-            cause,
+            raw_reply: None,
+            cause: Box::new(cause.into()),
         }
     }
 
-    pub(crate) fn english(code: ErrorCode, reason: &str, cause: impl Into<Cause>) -> Self {
+    pub fn english(code: ErrorCode, reason: &str, cause: impl Into<Cause>) -> Self {
         Self::new(code, format!("The call failed ({}): {reason}", code.as_str()), cause)
     }
 
-    pub(crate) fn chinese(code: ErrorCode, cause: impl Into<Cause>) -> Self {
+    /// The message is the code's fixed sentence.
+    pub fn chinese(code: ErrorCode, cause: impl Into<Cause>) -> Self {
         Self::new(
             code,
             format!("调用失败（{}）：{}", code.as_str(), code.chinese_message()),
@@ -58,38 +52,40 @@ impl Failure {
         )
     }
 
-    pub(crate) fn in_language(language: Language, code: ErrorCode, english: &str, cause: impl Into<Cause>) -> Self {
+    pub fn in_language(language: Language, code: ErrorCode, english: &str, cause: impl Into<Cause>) -> Self {
         match language {
             Language::English => Self::english(code, english, cause),
             Language::Chinese => Self::chinese(code, cause),
         }
     }
 
-    pub(crate) fn invalid_request(code: ErrorCode, message: String, cause: impl Into<Cause>) -> Self {
+    /// One message for both cases, so that it does not tell which tools exist.
+    pub fn unknown_tool(name: &str) -> Self {
+        let name = quoted(name);
+        let message = format!("Unknown tool {name}: it does not exist, or this caller has no access to its connector.");
         Self {
-            is_invalid_request: true,
-            ..Self::new(code, message, cause)
+            channel: ErrorChannel::ProtocolError,
+            ..Self::new(ErrorCode::UnknownTool, message, "no such tool for this caller")
         }
     }
 }
 
 impl From<&str> for Cause {
     fn from(text: &str) -> Self {
-        Self::Gateway(text.to_owned())
+        Self::Text(text.to_owned())
     }
 }
 
 impl From<String> for Cause {
     fn from(text: String) -> Self {
-        Self::Gateway(text)
+        Self::Text(text)
     }
 }
 
 impl fmt::Display for Cause {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
-            Self::Gateway(text) => text.fmt(formatter),
-            Self::Plant(error) => error.fmt(formatter),
+            Self::Text(text) => text.fmt(formatter),
             Self::Freight(error) => error.fmt(formatter),
         }
     }

@@ -1,170 +1,188 @@
 //! The freight connector: the back end decides every permission, the presenter what is shown.
 
-mod allow_list;
-mod markdown;
-mod presenter;
-mod report;
+mod settings;
 mod tool;
-pub(crate) mod tools;
+mod tools;
 
-use std::{collections::HashMap, sync::Arc, time::Duration};
+use std::{sync::Arc, time::Duration};
 
-pub use allow_list::Label;
+use async_trait::async_trait;
 use opsgate_domain::{
-    backend::CallContext,
+    access::Caller,
     call::RequestId,
-    freight::{Envelope, FreightApi, FreightData, FreightError, FreightRequest, Paging},
+    freight::{FreightApi, FreightError, FreightErrorKind, FreightRequest},
+    records::ReplyKind,
     secret::Token,
     text::first_chars,
+    tool::{ToolDefinition, View},
 };
-pub use report::FieldReport;
-use tokio::time::Instant;
-pub use tool::FreightTool;
-use tool::View;
+pub use settings::{FreightSettings, ToolSettings};
+use tool::FreightTool;
 
-use crate::{Cause, Definition, Failure, JsonObject, Presented, failure::Language};
+use crate::{
+    Cause, Connector, ConnectorCall, ErrorChannel, Failure, Language, Progress, Records, ToolOutput,
+    connector::call_context, presenter::markdown,
+};
 
-pub(crate) const INSTRUCTIONS: &str = "货运工具使用规则：\n\
+const INSTRUCTIONS: &str = "货运工具使用规则：\n\
     1. 先确认用户要哪一类结果，再确认用户给的是哪一类号码；任何一项不明确，都先问用户。\n\
     2. 不得根据号码的样子猜测类型（SO号常与提单号相同），不得同时调用多个工具，不得逐个字段尝试，失败后也不得更换字段或工具。\n\
     3. 只有恰好一个选项匹配时，才传入它的筛选值；有多个匹配时，由用户选择。\n\
     4. 向用户说明筛选条件时使用中文名称，不要说出参数名或内部代码；件数、重量、体积、日期等业务数值不受此限。";
 
-/// ThinkPHP's code for one, whose message may hold SQL and paths.
-const UNCAUGHT_EXCEPTION: &str = "0";
+const QUOTED_MESSAGE_CHARS: usize = 200;
 
-/// What fits the tools to one back end.
-#[derive(Debug, Clone)]
-pub struct FreightSettings {
-    pub port_file_types: Vec<String>,
-    /// Keys that the back end sends and we drop; `*` stands for every unlisted one.
-    pub ignored_fields: Vec<String>,
-    pub tools: HashMap<String, ToolSettings>,
+pub struct FreightConnector {
+    /// `None` while no back end is set up. The tools are still known then, but open to nobody.
+    api: Option<Arc<dyn FreightApi>>,
+    timeout: Duration,
+    tools: Vec<FreightTool>,
 }
 
-impl Default for FreightSettings {
-    fn default() -> Self {
+/// The back end, and the token with which one employee asks it.
+struct Employee<'a> {
+    api: &'a dyn FreightApi,
+    token: &'a Token,
+}
+
+#[async_trait]
+impl Connector for FreightConnector {
+    fn tools(&self) -> Vec<Arc<ToolDefinition>> {
+        self.tools.iter().map(|tool| tool.definition().clone()).collect()
+    }
+
+    fn instructions(&self) -> Option<&str> {
+        self.is_set_up().then_some(INSTRUCTIONS)
+    }
+
+    fn language(&self) -> Language {
+        Language::Chinese
+    }
+
+    fn bad_argument_channel(&self) -> ErrorChannel {
+        ErrorChannel::ProtocolError
+    }
+
+    fn is_open_to(&self, caller: &Caller) -> bool {
+        self.employee(caller).is_some()
+    }
+
+    async fn list(&self, caller: &Caller, request_id: &RequestId) -> Result<Vec<Arc<ToolDefinition>>, Failure> {
+        self.enabled_tools(caller, request_id).await
+    }
+
+    async fn execute(&self, call: ConnectorCall<'_>) -> Result<Progress<ToolOutput>, Failure> {
+        self.query(call).await.map(Progress::Done)
+    }
+}
+
+impl FreightConnector {
+    pub fn new(settings: &FreightSettings, api: Option<Arc<dyn FreightApi>>) -> Self {
+        let mut tools = tools::all(&settings.port_file_types);
+        for tool in &mut tools {
+            tool.apply(settings);
+        }
         Self {
-            port_file_types: vec!["excel".to_owned(), "pdf".to_owned()],
-            ignored_fields: Vec::new(),
-            tools: HashMap::new(),
-        }
-    }
-}
-
-#[derive(Debug, Clone, Default)]
-pub struct ToolSettings {
-    pub timeout: Option<Duration>,
-    pub columns: Option<Vec<Label>>,
-    pub summary: Option<Vec<Label>>,
-}
-
-pub struct Freight {
-    pub api: Arc<dyn FreightApi>,
-    pub timeout: Duration,
-}
-
-pub(crate) struct Executed<'a> {
-    tool: &'a FreightTool,
-    paging: Option<Paging>,
-    envelope: Envelope,
-}
-
-impl Freight {
-    pub(crate) async fn list<'a>(
-        &self,
-        tools: &'a [FreightTool],
-        token: &Token,
-        request_id: &RequestId,
-    ) -> Result<Vec<&'a Definition>, Failure> {
-        let enabled = self
-            .api
-            .enabled_tools(&context(request_id, self.timeout), token)
-            .await
-            .map_err(|error| {
-                let failure = failure(error);
-                let message = format!(
-                    "The freight connector cannot list its tools. 货运系统的工具列表不可用。{}",
-                    failure.message
-                );
-                Failure { message, ..failure }
-            })?;
-        let definitions = tools.iter().map(FreightTool::definition);
-        Ok(definitions
-            .filter(|definition| enabled.iter().any(|name| name == definition.name))
-            .collect())
-    }
-
-    pub(crate) async fn execute<'a>(
-        &self,
-        tool: &'a FreightTool,
-        arguments: JsonObject,
-        token: &Token,
-        request_id: &RequestId,
-    ) -> Result<Executed<'a>, Failure> {
-        let (query, paging) = tool
-            .tool
-            .read(arguments)
-            .map_err(|error| error.into_failure(Language::Chinese))?;
-        let request = FreightRequest {
-            tool: tool.definition().name,
-            query,
-            paging,
-            shape: tool.view.shape(),
-        };
-        let context = context(request_id, tool.timeout.unwrap_or(self.timeout));
-        // Asked every time: the list also vouches for the employee's device session.
-        let enabled = self.api.enabled_tools(&context, token).await.map_err(failure)?;
-        if !enabled.iter().any(|name| name == request.tool) {
-            return Err(failure(FreightError::NotEnabled));
-        }
-        let envelope = self.api.query(&context, token, &request).await.map_err(failure)?;
-        Ok(Executed { tool, paging, envelope })
-    }
-}
-
-impl Executed<'_> {
-    pub(crate) fn present(self) -> Result<Presented, Failure> {
-        presenter::present(self.tool, self.data()?, self.paging).map_err(failure)
-    }
-
-    pub(crate) fn envelope(self) -> Result<String, Failure> {
-        match self.envelope.data {
-            Ok(_) => Ok(self.envelope.text),
-            Err(error) => Err(Failure {
-                envelope: Some(self.envelope.text),
-                ..failure(error)
-            }),
+            api,
+            timeout: settings.timeout,
+            tools,
         }
     }
 
-    pub(crate) fn field_report(self) -> Result<FieldReport, Failure> {
-        self.data().map(|data| FieldReport::new(self.tool, data, self.paging))
+    pub fn is_set_up(&self) -> bool {
+        self.api.is_some()
     }
 
-    fn data(&self) -> Result<&FreightData, Failure> {
-        self.envelope.data.as_ref().map_err(|error| {
-            let mut failure = failure(error.clone());
-            // The legacy view is the one place where the back end's own message passes.
-            if let (View::Legacy(_), FreightError::Business { code, meaning, msg }) = (&self.tool.view, error)
-                && !msg.is_empty()
-                && (code != UNCAUGHT_EXCEPTION || meaning.is_some())
-            {
-                failure.message.push_str("\n货运系统提示：");
-                markdown::push_text(&mut failure.message, first_chars(msg, 200));
-            }
-            failure
+    /// `None` if there is no such tool.
+    pub fn reply_kind(&self, name: &str) -> Option<ReplyKind> {
+        self.tool(name).map(|tool| tool.view.reply_kind())
+    }
+
+    fn tool(&self, name: &str) -> Option<&FreightTool> {
+        self.tools.iter().find(|tool| tool.definition().name == name)
+    }
+
+    fn employee<'a>(&'a self, caller: &'a Caller) -> Option<Employee<'a>> {
+        Some(Employee {
+            api: self.api.as_deref()?,
+            token: caller.grants.freight_token.as_ref()?,
         })
     }
-}
 
-fn context(request_id: &RequestId, timeout: Duration) -> CallContext {
-    CallContext {
-        request_id: request_id.clone(),
-        deadline: (Instant::now() + timeout).into_std(),
+    async fn enabled_tools(
+        &self,
+        caller: &Caller,
+        request_id: &RequestId,
+    ) -> Result<Vec<Arc<ToolDefinition>>, Failure> {
+        let Some(Employee { api, token }) = self.employee(caller) else {
+            return Ok(Vec::new());
+        };
+        let context = call_context(request_id, self.timeout);
+        let enabled = api.enabled_tools(&context, token).await.map_err(listing_failure)?;
+        let mut tools = self.tools();
+        tools.retain(|tool| enabled.contains(&tool.name));
+        Ok(tools)
+    }
+
+    async fn query(&self, call: ConnectorCall<'_>) -> Result<ToolOutput, Failure> {
+        let (Some(tool), Some(Employee { api, token })) = (self.tool(&call.tool.name), self.employee(call.caller))
+        else {
+            return Err(Failure::unknown_tool(&call.tool.name));
+        };
+        let (query, paging) = tool
+            .read_query(call.arguments)
+            .map_err(|error| error.into_failure(self))?;
+        let request = FreightRequest {
+            tool: call.tool.name.clone(),
+            query,
+            paging,
+            reply_kind: tool.view.reply_kind(),
+        };
+        let context = call_context(call.request_id, tool.timeout.unwrap_or(self.timeout));
+
+        // Asked every time: the list also vouches for the employee's device session.
+        let enabled = api.enabled_tools(&context, token).await;
+        if !enabled.map_err(|error| failure(error.kind))?.contains(&request.tool) {
+            return Err(failure(FreightErrorKind::NotEnabled));
+        }
+        match api.query(&context, token, &request).await {
+            Ok(reply) => Ok(ToolOutput::Records(Box::new(Records {
+                view: tool.view.clone(),
+                data: reply.data,
+                paging,
+                raw: reply.raw,
+            }))),
+            Err(error) => Err(query_failure(error, &tool.view)),
+        }
     }
 }
 
-fn failure(error: FreightError) -> Failure {
+fn failure(error: FreightErrorKind) -> Failure {
     Failure::chinese(error.code(), Cause::Freight(error))
+}
+
+fn listing_failure(error: FreightError) -> Failure {
+    let mut failure = failure(error.kind);
+    let connector_named = "The freight connector cannot list its tools. 货运系统的工具列表不可用。";
+    failure.message.insert_str(0, connector_named);
+    failure
+}
+
+fn query_failure(FreightError { kind, raw_reply }: FreightError, view: &View) -> Failure {
+    let mut failure = Failure {
+        raw_reply,
+        ..failure(kind.clone())
+    };
+    // The view that shows the back end's own columns is also the only one that shows its own message.
+    if let (
+        View::BackendColumns(_),
+        FreightErrorKind::Refused {
+            message: Some(message), ..
+        },
+    ) = (view, kind)
+    {
+        failure.message.push_str("\n货运系统提示：");
+        markdown::push_text(&mut failure.message, first_chars(&message, QUOTED_MESSAGE_CHARS));
+    }
+    failure
 }

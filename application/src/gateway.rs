@@ -1,33 +1,32 @@
 //! The one path of every call:
-//! find the tool → quota → read arguments → authorise → call the back end → present → log.
+//! find the tool → quota → read the arguments → the connector authorises and executes → present → log.
 
-use std::{panic::AssertUnwindSafe, pin::pin, sync::Arc, time::Instant};
+use std::{future::pending, panic::AssertUnwindSafe, pin::pin, sync::Arc, time::Instant};
 
-use futures_util::FutureExt;
+use futures_util::{FutureExt, future::try_join_all};
 use opsgate_domain::{
+    JsonObject,
     access::Caller,
     call::{CallLog, CallRecord, RequestId},
     code::ErrorCode,
-    secret::Token,
-    text::quoted,
+    tool::{Effect, ToolDefinition},
 };
 
 use crate::{
-    Answer, Catalogue, Confirmation, Definition, Effect, Failure, JsonObject, Presented, Reply,
+    Catalogue, Confirmation, ConnectorCall, Failure, Handled, Progress, ToolOutput,
     access::Quotas,
+    arguments,
     catalogue::Entry,
-    freight::{self, FieldReport, Freight},
-    plant::{self, Plant},
+    presenter::{self, FieldReport, Presented, ViewError},
 };
 
 pub struct Gateway {
     pub catalogue: Catalogue,
-    pub plant: Plant,
-    pub freight: Option<Freight>,
     pub quotas: Quotas,
     pub log: Arc<dyn CallLog>,
 }
 
+/// A call as a transport received it.
 #[derive(Clone)]
 pub struct Call<'a> {
     pub caller: &'a Caller,
@@ -36,168 +35,161 @@ pub struct Call<'a> {
     pub confirmation: Confirmation,
 }
 
-/// A back end's reply, not yet presented.
-enum Executed<'a> {
-    Plant(plant::Executed),
-    Freight(freight::Executed<'a>),
-}
-
-/// A tool of a connector that the caller has access to.
-#[derive(Clone, Copy)]
-enum Reachable<'a> {
-    Plant(&'a plant::PlantTool),
-    Freight(&'a freight::FreightTool, &'a Freight, &'a Token),
-}
+/// The last step of a call: what is made of the back end's answer.
+type Finish<T> = fn(ToolOutput) -> Result<T, ViewError>;
 
 impl Gateway {
     pub fn instructions(&self) -> String {
-        let freight = self.freight.as_ref().map(|_| freight::INSTRUCTIONS);
-        freight
-            .into_iter()
-            .chain([plant::INSTRUCTIONS])
-            .collect::<Vec<_>>()
-            .join("\n\n")
+        let connectors = self.catalogue.connectors().iter();
+        let instructions: Vec<_> = connectors.filter_map(|connector| connector.instructions()).collect();
+        instructions.join("\n\n")
     }
 
     /// The tools that the caller may use now: all of them, or a failure, but never a short list.
-    pub async fn list(&self, caller: &Caller) -> Reply<Vec<&Definition>> {
-        let (request_id, started) = (RequestId::new(caller.transport), Instant::now());
-        let freight = async {
-            match self.freight_of(caller) {
-                Some((freight, token)) => freight.list(&self.catalogue.freight, token, &request_id).await,
-                None => Ok(Vec::new()),
-            }
-        };
-        let outcome = tokio::try_join!(self.plant.list(&self.catalogue.plant, caller), freight)
-            .map(|(plant, freight)| [plant, freight].concat())
-            .inspect_err(|failure| self.record(&request_id, caller, "tools/list", started, Err(failure)));
-        Reply { request_id, outcome }
+    pub async fn list(&self, caller: &Caller) -> Handled<Vec<Arc<ToolDefinition>>> {
+        let request = Request::begin(caller);
+        let listings = self
+            .catalogue
+            .connectors()
+            .iter()
+            .filter(|connector| connector.is_open_to(caller))
+            .map(|connector| connector.list(caller, &request.id));
+        let outcome = try_join_all(listings).await.map(|lists| lists.concat());
+        if let Err(failure) = &outcome {
+            self.log_failure(&request, "tools/list", failure);
+        }
+        Handled {
+            request_id: request.id,
+            outcome,
+        }
     }
 
     /// Makes a call for an agent. A read stops when `cancelled` completes; a write does not.
-    pub async fn call(&self, call: Call<'_>, cancelled: impl Future) -> Reply<Answer<Presented>> {
-        self.run(call, cancelled, |executed| match executed {
-            Executed::Plant(executed) => executed.present(),
-            Executed::Freight(executed) => executed.present(),
-        })
-        .await
+    pub async fn call(&self, call: Call<'_>, cancelled: impl Future) -> Handled<Progress<Presented>> {
+        let mut handled = self.run(call, cancelled, presenter::present).await;
+        if let Err(failure) = &mut handled.outcome {
+            failure.raw_reply = None;
+        }
+        handled
     }
 
-    /// Makes a call and stops before the presenter, with the back end's own envelope.
-    pub async fn call_unpresented(&self, call: Call<'_>, cancelled: impl Future) -> Reply<Answer<String>> {
-        self.run(call, cancelled, |executed| match executed {
-            Executed::Plant(executed) => executed.envelope(),
-            Executed::Freight(executed) => executed.envelope(),
-        })
-        .await
+    /// Makes a call for an operator, who gets the back end's own reply, successful or not.
+    pub async fn call_raw(&self, call: Call<'_>, cancelled: impl Future) -> Handled<Progress<String>> {
+        self.run(call, cancelled, |output| Ok(output.into_raw())).await
     }
 
-    /// Makes a call and, for a freight tool, reports the key names of the reply.
-    pub async fn inspect(&self, call: Call<'_>) -> Reply<Answer<Option<FieldReport>>> {
-        self.run(call, std::future::pending::<()>(), |executed| match executed {
-            Executed::Plant(executed) => executed.present().map(|_| None),
-            Executed::Freight(executed) => executed.field_report().map(Some),
-        })
-        .await
+    /// Makes a call and, if the reply goes through an allow-list, reports its key names.
+    pub(crate) async fn inspect(&self, call: Call<'_>) -> Handled<Progress<Option<FieldReport>>> {
+        self.run(call, pending::<()>(), |output| Ok(FieldReport::of(&output)))
+            .await
     }
 
-    async fn run<T>(
-        &self,
-        call: Call<'_>,
-        cancelled: impl Future,
-        finish: fn(Executed<'_>) -> Result<T, Failure>,
-    ) -> Reply<Answer<T>> {
-        let caller = call.caller;
-        let (request_id, started) = (RequestId::new(caller.transport), Instant::now());
+    async fn run<T>(&self, call: Call<'_>, cancelled: impl Future, finish: Finish<T>) -> Handled<Progress<T>> {
+        let request = Request::begin(call.caller);
         let entry = self.catalogue.find(call.tool);
-        let outcome = match entry.and_then(|entry| self.reachable(entry, caller).zip(Some(entry))) {
-            Some((tool, entry)) => {
-                let work = async {
-                    self.quotas.admit(&call, entry, &request_id).await?;
-                    match self.execute(tool, call, &request_id).await? {
-                        Answer::Done(executed) => finish(executed).map(Answer::Done),
-                        Answer::Ask(question) => Ok(Answer::Ask(question)),
-                    }
-                };
-                supervise(entry, pin!(work), cancelled).await
+        let outcome = match entry {
+            Some(entry) if entry.connector.is_open_to(call.caller) => {
+                let work = pin!(self.execute(entry, call, &request.id, finish));
+                supervise(entry, work, cancelled).await
             }
-            None => Err(unknown_tool(call.tool)),
+            _ => Err(Failure::unknown_tool(call.tool)),
         };
-        let tool = entry.map_or("unknown", |entry| entry.definition().name);
-        self.record(&request_id, caller, tool, started, outcome.as_ref().map(Answer::label));
-        Reply { request_id, outcome }
+
+        // The catalogue's name, because the caller's own spelling must not reach the log.
+        let tool = entry.map_or("unknown", |entry| &entry.tool.name);
+        match &outcome {
+            Ok(Progress::Done(_)) => self.log(&request, tool, "ok", None),
+            Ok(Progress::MustAsk(_)) => self.log(&request, tool, "CONFIRMATION_ASKED", None),
+            Err(failure) => self.log_failure(&request, tool, failure),
+        }
+        Handled {
+            request_id: request.id,
+            outcome,
+        }
     }
 
-    async fn execute<'a>(
-        &'a self,
-        tool: Reachable<'a>,
+    async fn execute<T>(
+        &self,
+        Entry { tool, connector }: &Entry,
         call: Call<'_>,
         request_id: &RequestId,
-    ) -> Result<Answer<Executed<'a>>, Failure> {
-        match tool {
-            Reachable::Plant(tool) => Ok(self.plant.execute(tool, call, request_id).await?.map(Executed::Plant)),
-            Reachable::Freight(tool, freight, token) => Ok(Answer::Done(Executed::Freight(
-                freight.execute(tool, call.arguments, token, request_id).await?,
-            ))),
-        }
-    }
-
-    fn reachable<'a>(&'a self, entry: Entry<'a>, caller: &'a Caller) -> Option<Reachable<'a>> {
-        match entry {
-            Entry::Plant(tool) => (!caller.grants.projects.is_empty()).then_some(Reachable::Plant(tool)),
-            Entry::Freight(tool) => self
-                .freight_of(caller)
-                .map(|(freight, token)| Reachable::Freight(tool, freight, token)),
-        }
-    }
-
-    fn freight_of<'a>(&'a self, caller: &'a Caller) -> Option<(&'a Freight, &'a Token)> {
-        self.freight.as_ref().zip(caller.grants.freight_token.as_ref())
-    }
-
-    fn record(
-        &self,
-        request_id: &RequestId,
-        caller: &Caller,
-        tool: &'static str,
-        started: Instant,
-        outcome: Result<&'static str, &Failure>,
-    ) {
-        let cause = outcome.err().map(|failure| failure.cause.to_string());
-        self.log.record(&CallRecord {
+        finish: Finish<T>,
+    ) -> Result<Progress<T>, Failure> {
+        self.quotas.admit(&call, tool, request_id, connector.language()).await?;
+        let arguments = arguments::read(tool.arguments(), call.arguments);
+        let call = ConnectorCall {
             request_id,
-            caller,
+            caller: call.caller,
             tool,
-            outcome: outcome.unwrap_or_else(|failure| failure.code.as_str()),
-            duration: started.elapsed(),
-            cause: cause.as_deref(),
+            arguments: arguments.map_err(|error| error.into_failure(&**connector))?,
+            confirmation: call.confirmation,
+        };
+        match connector.execute(call).await? {
+            Progress::Done(output) => match finish(output) {
+                Ok(result) => Ok(Progress::Done(result)),
+                Err(error) => Err(error.into_failure(connector.language())),
+            },
+            Progress::MustAsk(question) => Ok(Progress::MustAsk(question)),
+        }
+    }
+
+    fn log_failure(&self, request: &Request<'_>, tool: &str, failure: &Failure) {
+        self.log(request, tool, failure.code.as_str(), Some(&failure.cause.to_string()));
+    }
+
+    fn log(&self, request: &Request<'_>, tool: &str, outcome: &'static str, cause: Option<&str>) {
+        self.log.record(&CallRecord {
+            request_id: &request.id,
+            caller: request.caller,
+            tool,
+            outcome,
+            duration: request.started.elapsed(),
+            cause,
         });
+    }
+}
+
+struct Request<'a> {
+    id: RequestId,
+    caller: &'a Caller,
+    started: Instant,
+}
+
+impl<'a> Request<'a> {
+    fn begin(caller: &'a Caller) -> Self {
+        Self {
+            id: RequestId::new(caller.transport),
+            caller,
+            started: Instant::now(),
+        }
     }
 }
 
 /// Turns a cancellation or a panic into a failure of this one call.
 async fn supervise<T>(
-    entry: Entry<'_>,
+    entry: &Entry,
     work: impl Future<Output = Result<T, Failure>>,
     cancelled: impl Future,
 ) -> Result<T, Failure> {
-    let is_write = entry.definition().effect == Effect::Write;
-    let (code, english, cause) = tokio::select! {
+    let is_write = entry.tool.effect == Effect::Write;
+    let language = entry.connector.language();
+    let finished = tokio::select! {
         biased;
-        finished = AssertUnwindSafe(work).catch_unwind() => match finished {
-            Ok(outcome) => return outcome,
-            Err(_) if is_write => (ErrorCode::WriteUnknown, "outcome unknown after an internal error. Check the equipment before trying again.", "panic"),
-            Err(_) => (ErrorCode::Other, "an internal error. Give the request id to the operator.", "panic"),
-        },
-        _ = cancelled, if !is_write => (ErrorCode::Cancelled, "it was cancelled.", "cancelled by the client"),
+        finished = AssertUnwindSafe(work).catch_unwind() => finished,
+        _ = cancelled, if !is_write => {
+            let reason = "it was cancelled.";
+            return Err(Failure::in_language(language, ErrorCode::Cancelled, reason, "cancelled by the client"));
+        }
     };
-    Err(Failure::in_language(entry.language(), code, english, cause))
-}
-
-fn unknown_tool(name: &str) -> Failure {
-    let message = format!(
-        "Unknown tool {}: it does not exist, or this caller has no access to its connector.",
-        quoted(name)
-    );
-    Failure::invalid_request(ErrorCode::UnknownTool, message, "no such tool for this caller")
+    match finished {
+        Ok(outcome) => outcome,
+        Err(_panic) if is_write => {
+            let reason = "outcome unknown after an internal error. Check the equipment before trying again.";
+            Err(Failure::in_language(language, ErrorCode::WriteUnknown, reason, "panic"))
+        }
+        Err(_panic) => {
+            let reason = "an internal error. Give the request id to the operator.";
+            Err(Failure::in_language(language, ErrorCode::Other, reason, "panic"))
+        }
+    }
 }

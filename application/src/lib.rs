@@ -1,19 +1,22 @@
-//! The tool catalogue, the one call pipeline, and the presenter.
+//! What opsgate does: the one call pipeline, the connectors behind it, and the operators' use cases.
 
 pub mod access;
+pub mod admin;
 mod arguments;
 mod catalogue;
+mod connector;
 mod failure;
 pub mod freight;
 mod gateway;
 mod outcome;
 pub mod plant;
-mod tool;
+pub mod presenter;
+mod similar_names;
+mod typed_tool;
 
-pub use catalogue::Catalogue;
+pub use catalogue::{Catalogue, RepeatedToolName};
+pub use connector::{Connector, ConnectorCall, ErrorChannel, Language, Records, ToolOutput};
 pub use failure::{Cause, Failure};
 pub use gateway::{Call, Gateway};
-pub use outcome::{Answer, Confirmation, Presented, Question, Reply};
-pub use tool::{Definition, Effect, closest_name};
-
-pub type JsonObject = serde_json::Map<String, serde_json::Value>;
+pub use outcome::{Confirmation, Handled, Progress, Question};
+pub use similar_names::closest_name;

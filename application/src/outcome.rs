@@ -4,41 +4,28 @@ use opsgate_domain::{call::RequestId, plant::Ticket};
 
 use crate::Failure;
 
+/// A request that the gateway has dealt with.
 #[derive(Debug)]
-pub struct Reply<T> {
+pub struct Handled<T> {
     pub request_id: RequestId,
     pub outcome: Result<T, Failure>,
 }
 
+/// How far a call got.
 #[derive(Debug)]
-pub enum Answer<T> {
+pub enum Progress<T> {
     Done(T),
     /// The transport asks in its own way, and calls again with [`Confirmation::Answered`].
-    Ask(Question),
+    MustAsk(Question),
 }
 
-impl<T> Answer<T> {
-    pub fn map<U>(self, convert: fn(T) -> U) -> Answer<U> {
+impl<T> Progress<T> {
+    pub fn map<U>(self, convert: impl FnOnce(T) -> U) -> Progress<U> {
         match self {
-            Self::Done(result) => Answer::Done(convert(result)),
-            Self::Ask(question) => Answer::Ask(question),
+            Self::Done(result) => Progress::Done(convert(result)),
+            Self::MustAsk(question) => Progress::MustAsk(question),
         }
     }
-
-    pub(crate) fn label(&self) -> &'static str {
-        match self {
-            Self::Done(_) => "ok",
-            Self::Ask(_) => "CONFIRMATION_ASKED",
-        }
-    }
-}
-
-/// A result as an agent sees it. Each half is complete alone.
-#[derive(Debug, Clone, PartialEq, Eq)]
-pub struct Presented {
-    pub text: String,
-    /// A well-formed JSON object, kept as text because building its tree is most of a call's cost.
-    pub structured: String,
 }
 
 #[derive(Debug, Clone)]

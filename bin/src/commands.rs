@@ -1,16 +1,16 @@
-//! One module per command.
+//! One module per command. A command reads its input, calls one use case, and prints the result.
 
 pub(crate) mod audit;
 pub(crate) mod call;
 pub(crate) mod connect;
 pub(crate) mod doctor;
 mod init;
+mod input;
 pub(crate) mod project;
 mod serve;
 pub(crate) mod session;
 pub(crate) mod tools;
 mod tour;
-mod values;
 
 use std::io::{self, Write};
 
@@ -23,42 +23,37 @@ use crate::{
     config::{Config, ConfigFile},
     demo::Demo,
     error::Error,
-    logging, signals,
+    logging::{self, Flusher},
+    signals,
     wiring::App,
 };
 
 pub(crate) async fn run(Cli { config, demo, command }: Cli) -> Result<(), Error> {
     let file = ConfigFile::locate(config)?;
-    let start = || start(&file, demo);
-    let mut log = None;
-    let mut start_logging = async || start().await.inspect(|app| log = Some(logging::start(&app.config.log)));
     match command {
-        Command::Demo => tour::run(&self::start(&file, true).await?).await,
         Command::Init => init::run(&file, demo),
-        Command::Project(command) => project::run(&start().await?, command).await,
-        Command::Doctor(options) => doctor::run(&start().await?, &file, options).await,
         Command::Connect(options) => connect::run(&file, demo, options),
+        Command::Completions { shell } => print_completions(shell),
+        Command::Demo => tour::run(&start(&file, true).await?).await,
+        Command::Project(command) => project::run(&start(&file, demo).await?, command).await,
+        Command::Doctor(options) => doctor::run(&start(&file, demo).await?, &file, options).await,
+        Command::Session(command) => session::run(&start(&file, demo).await?, command).await,
+        Command::Audit(options) => audit::run(&start(&file, demo).await?, options).await,
         Command::Stdio => {
-            let app = start_logging().await?;
-            let caller = app.local_caller(Transport::Stdio);
-            Ok(stdio::serve(
-                app.gateway.clone(),
-                caller,
-                stdio::standard_streams(),
-                &signals::stop_token()?,
-            )
-            .await?)
+            let (app, _log) = start_with_log(&file, demo).await?;
+            serve_stdio(&app).await
         }
-        Command::Serve => serve::run(&start_logging().await?).await,
-        Command::Session(command) => session::run(&start().await?, command).await,
-        Command::Tools(options) => tools::run(&start_logging().await?, options).await,
-        Command::Call(options) => call::run(&start_logging().await?, options).await,
-        Command::Audit(options) => audit::run(&start().await?, &options),
-        Command::Completions { shell } => {
-            // Buffered, because clap_complete panics on a closed pipe.
-            let mut script = Vec::new();
-            clap_complete::generate(shell, &mut Cli::command(), "opsgate", &mut script);
-            Ok(io::stdout().write_all(&script)?)
+        Command::Serve => {
+            let (app, _log) = start_with_log(&file, demo).await?;
+            serve::run(&app).await
+        }
+        Command::Tools(options) => {
+            let (app, _log) = start_with_log(&file, demo).await?;
+            tools::run(&app, options).await
+        }
+        Command::Call(options) => {
+            let (app, _log) = start_with_log(&file, demo).await?;
+            call::run(&app, options).await
         }
     }
 }
@@ -69,4 +64,23 @@ async fn start(file: &ConfigFile, demo: bool) -> Result<App, Error> {
     } else {
         App::new(Config::load(file)?, None)
     }
+}
+
+async fn start_with_log(file: &ConfigFile, demo: bool) -> Result<(App, Flusher), Error> {
+    let app = start(file, demo).await?;
+    let log = logging::start(&app.config.log);
+    Ok((app, log))
+}
+
+async fn serve_stdio(app: &App) -> Result<(), Error> {
+    let caller = app.local_caller(Transport::Stdio);
+    let stop = signals::stop_token()?;
+    Ok(stdio::serve(app.gateway.clone(), caller, stdio::standard_streams(), &stop).await?)
+}
+
+fn print_completions(shell: clap_complete::Shell) -> Result<(), Error> {
+    // Buffered, because clap_complete panics on a closed pipe.
+    let mut script = Vec::new();
+    clap_complete::generate(shell, &mut Cli::command(), "opsgate", &mut script);
+    Ok(io::stdout().write_all(&script)?)
 }

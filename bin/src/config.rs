@@ -8,12 +8,16 @@ mod serving;
 mod source;
 mod values;
 
-use std::path::{Path, PathBuf};
+use std::{
+    collections::HashMap,
+    num::NonZeroU16,
+    path::{Path, PathBuf},
+};
 
 use etcetera::{BaseStrategy, base_strategy::choose_native_strategy};
-pub(crate) use log::{Log, LogFormat};
-use opsgate_adapters::sql::DatabaseUrl;
-use opsgate_application::Catalogue;
+pub(crate) use log::{LogFormat, LogSection};
+use opsgate_adapters::{store::DatabaseUrl, upstream::UpstreamSettings};
+use opsgate_application::{Catalogue, freight::FreightConnector};
 use serde::Deserialize;
 pub(crate) use source::{ConfigFile, environment};
 pub(crate) use values::Period;
@@ -24,31 +28,43 @@ use crate::error::Error;
 #[serde(default, deny_unknown_fields)]
 pub(crate) struct Config {
     pub data_dir: PathBuf,
-    pub database: database::Database,
-    pub plant: plant::Plant,
-    pub freight: freight::Freight,
-    pub upstream: Upstream,
-    pub http: serving::Http,
-    pub redis: serving::Redis,
-    pub rate_limit: serving::RateLimit,
-    pub log: Log,
+    pub database: database::DatabaseSection,
+    pub plant: plant::PlantSection,
+    pub freight: freight::FreightSection,
+    upstream: UpstreamSection,
+    pub http: serving::HttpSection,
+    pub redis: serving::RedisSection,
+    pub rate_limit: serving::RateLimitSection,
+    pub log: LogSection,
 }
 
 #[derive(Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
-pub(crate) struct Upstream {
-    pub proxy: Option<values::ProxyUrl>,
+struct UpstreamSection {
+    proxy: Option<values::ProxyUrl>,
+}
+
+/// The only settings of the user's that the demo keeps.
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct KeptByDemo {
+    http: HttpKeptByDemo,
+    log: LogSection,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct HttpKeptByDemo {
+    listen: values::Listen,
 }
 
 impl Config {
     pub(crate) fn load(file: &ConfigFile) -> Result<Self, Error> {
         let mut config: Self = file.read()?;
-        config.data_dir = match config.data_dir.as_os_str().is_empty() {
-            true => choose_native_strategy()
-                .map_err(|_| invalid("data_dir", "must be set, as there is no home folder"))?
-                .data_dir()
-                .join("opsgate"),
-            false => resolve(&config.data_dir, file),
+        config.data_dir = if config.data_dir.as_os_str().is_empty() {
+            default_data_dir()?
+        } else {
+            resolve(&config.data_dir, file)
         };
         if let Some(DatabaseUrl::Sqlite(path)) = &mut config.database.url {
             *path = resolve(path, file);
@@ -56,83 +72,98 @@ impl Config {
         Ok(config)
     }
 
-    /// The demo's own settings, with only `http.listen` and `log` from the user's.
     pub(crate) fn for_demo(file: &ConfigFile, demo_settings: &str, data_dir: PathBuf) -> Result<Self, Error> {
-        #[derive(Default, Deserialize)]
-        #[serde(default)]
-        struct Kept {
-            http: KeptHttp,
-            log: Log,
-        }
-
-        #[derive(Default, Deserialize)]
-        #[serde(default)]
-        struct KeptHttp {
-            listen: values::Listen,
-        }
-
-        let Kept {
-            http: KeptHttp { listen },
-            log,
-        } = file.read()?;
-        Ok(Self {
-            data_dir,
-            log,
-            http: serving::Http {
-                listen,
-                ..Default::default()
-            },
-            ..source::parse(demo_settings, Default::default())?
-        })
+        let kept: KeptByDemo = file.read()?;
+        let mut config: Self = source::parse(demo_settings, HashMap::new())?;
+        config.data_dir = data_dir;
+        config.log = kept.log;
+        config.http.listen = kept.http.listen;
+        Ok(config)
     }
 
     /// Checks the settings that name tools and their arguments.
-    pub(crate) fn check_tools(&self, catalogue: &Catalogue) -> Result<(), Error> {
-        self.freight.check_tools(catalogue)?;
-        let unknown = self
-            .rate_limit
-            .tool_quotas()
-            .into_keys()
-            .find(|name| catalogue.definitions().all(|tool| tool.name != name));
-        unknown.map_or(Ok(()), |name| {
-            Err(invalid(&format!("rate_limit.tools.{name}"), "names no tool"))
-        })
+    pub(crate) fn check_tools(&self, catalogue: &Catalogue, freight: &FreightConnector) -> Result<(), Error> {
+        self.freight.check_tools(freight)?;
+        let tools = catalogue.tools();
+        for name in self.rate_limit.settings().per_tool.keys() {
+            if !tools.iter().any(|tool| tool.name == *name) {
+                return Err(invalid(&format!("rate_limit.tools.{name}"), "names no tool"));
+            }
+        }
+        Ok(())
     }
 
     /// Refuses a server that would be open to the network in an unsafe way.
     pub(crate) fn check_serving(&self) -> Result<(), &'static str> {
-        match &self.http.public_url {
-            None if !self.http.listen.0.ip().is_loopback() => Err(
+        let is_public = self.http.public_url.is_some();
+        if !is_public && !self.http.listen.0.ip().is_loopback() {
+            return Err(
                 "http.listen is not a loopback address, so set http.public_url to the https address of your reverse proxy.",
-            ),
-            Some(_) if self.redis.url.as_ref().is_some_and(|url| !url.has_password()) => Err(
-                "With http.public_url set, redis.url needs a password: whoever can write to Redis can issue sessions.",
-            ),
-            _ => Ok(()),
+            );
         }
+        if is_public && self.redis.url.as_ref().is_some_and(|url| !url.has_password()) {
+            return Err(
+                "With http.public_url set, redis.url needs a password: whoever can write to Redis can issue sessions.",
+            );
+        }
+        Ok(())
     }
 
     pub(crate) fn own_database(&self) -> PathBuf {
         self.data_dir.join("opsgate.db")
     }
 
-    pub(crate) fn database_url(&self) -> DatabaseUrl {
-        let own = self.own_database();
-        let foreign = self
-            .database
-            .url
-            .clone()
-            .filter(|url| !matches!(url, DatabaseUrl::Sqlite(path) if *path == own));
-        foreign.unwrap_or(DatabaseUrl::Own(own))
+    /// Where sessions and claims are, as a message names it.
+    pub(crate) fn shared_store_name(&self) -> String {
+        match self.redis.url {
+            Some(_) => "Redis".to_owned(),
+            None => self.own_database().display().to_string(),
+        }
+    }
+
+    pub(crate) fn audit_file(&self) -> PathBuf {
+        self.data_dir.join("audit.jsonl")
+    }
+
+    /// `None` if the projects are in `opsgate.db`.
+    pub(crate) fn foreign_database(&self) -> Option<DatabaseUrl> {
+        match &self.database.url {
+            Some(DatabaseUrl::Sqlite(path)) if *path == self.own_database() => None,
+            url => url.clone(),
+        }
+    }
+
+    pub(crate) fn plant_upstream(&self) -> UpstreamSettings {
+        self.upstream_with(self.plant.max_in_flight, self.plant.timeout)
+    }
+
+    pub(crate) fn freight_upstream(&self) -> UpstreamSettings {
+        self.upstream_with(self.freight.max_in_flight, self.freight.timeout)
+    }
+
+    fn upstream_with(&self, max_in_flight: NonZeroU16, timeout: Period) -> UpstreamSettings {
+        let proxy = self.upstream.proxy.clone().map(|proxy| proxy.0);
+        UpstreamSettings {
+            proxy,
+            max_in_flight,
+            timeout: timeout.0,
+        }
     }
 }
 
+fn default_data_dir() -> Result<PathBuf, Error> {
+    match choose_native_strategy() {
+        Ok(folders) => Ok(folders.data_dir().join("opsgate")),
+        Err(_) => Err(invalid("data_dir", "must be set, as there is no home folder")),
+    }
+}
+
+/// `~` is the home folder, and a relative path starts at the file's folder.
 fn resolve(path: &Path, file: &ConfigFile) -> PathBuf {
-    let in_home = path
-        .strip_prefix("~")
-        .ok()
-        .and_then(|rest| Some(etcetera::home_dir().ok()?.join(rest)));
-    in_home.unwrap_or_else(|| file.folder().join(path))
+    match (path.strip_prefix("~"), etcetera::home_dir()) {
+        (Ok(rest), Ok(home)) => home.join(rest),
+        _ => file.folder().join(path),
+    }
 }
 
 fn invalid(setting: &str, problem: &str) -> Error {

@@ -48,7 +48,7 @@ impl Demo {
                 username: plant::USERNAME.to_owned(),
                 password: site.password.into(),
             };
-            app.gateway.plant.ports().projects.save(&project).await?;
+            app.projects().save(&project).await?;
         }
         Ok(app)
     }

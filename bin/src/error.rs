@@ -1,11 +1,9 @@
 //! How a command fails. Every message says what to do next.
 
-use std::{io, process::ExitCode};
+use std::io;
 
 use opsgate_application::Failure;
 use opsgate_domain::{code::ErrorCode, store::StoreError};
-
-use crate::terminal;
 
 #[derive(Debug, thiserror::Error)]
 pub(crate) enum Error {
@@ -17,16 +15,6 @@ pub(crate) enum Error {
     Failed(String),
     #[error(transparent)]
     Io(#[from] io::Error),
-}
-
-impl Error {
-    pub(crate) fn report(self) -> ExitCode {
-        if matches!(&self, Self::Io(error) if error.kind() == io::ErrorKind::BrokenPipe) {
-            return ExitCode::SUCCESS;
-        }
-        terminal::error(&self.to_string());
-        ExitCode::from(if matches!(self, Self::Usage(_)) { 2 } else { 1 })
-    }
 }
 
 impl From<StoreError> for Error {

@@ -18,7 +18,15 @@ use error::Error;
 use tokio::runtime::{Builder, Runtime};
 
 pub fn main() -> ExitCode {
-    run(Cli::parse()).map_or_else(Error::report, |()| ExitCode::SUCCESS)
+    match run(Cli::parse()) {
+        Ok(()) => ExitCode::SUCCESS,
+        // Whoever read the output has seen enough.
+        Err(Error::Io(error)) if error.kind() == io::ErrorKind::BrokenPipe => ExitCode::SUCCESS,
+        Err(error) => {
+            terminal::error(&error.to_string());
+            ExitCode::from(if matches!(error, Error::Usage(_)) { 2 } else { 1 })
+        }
+    }
 }
 
 /// The server is tuned for calls per core, every other command for a quick, small start.

@@ -7,10 +7,10 @@ use std::io::{self, IsTerminal};
 use tracing_subscriber::{filter::Targets, fmt, prelude::*};
 pub(crate) use writer::Flusher;
 
-use crate::config::{Log, LogFormat};
+use crate::config::{LogFormat, LogSection};
 
 /// The lines so far are written out when the result is dropped.
-pub(crate) fn start(log: &Log) -> Flusher {
+pub(crate) fn start(log: &LogSection) -> Flusher {
     // Libraries stay silent at every level: rmcp, hyper and sqlx log payloads, headers and values.
     let ours = Targets::new().with_target("opsgate", log.level);
     let (queue, flusher) = writer::start();

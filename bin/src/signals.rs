@@ -7,6 +7,7 @@ use tokio_util::sync::CancellationToken;
 /// From now on a signal no longer ends the process, but fires the token.
 pub(crate) fn stop_token() -> io::Result<CancellationToken> {
     let stop = CancellationToken::new();
+    // A macro, because on Windows each signal has a type of its own.
     macro_rules! stop_on {
         ($($signal:expr),+) => {$({
             let (mut signal, stop) = ($signal?, stop.clone());

@@ -1,7 +1,7 @@
 //! Results on standard output, everything else on standard error. Foreign text stays text.
 
 use std::{
-    io::{self, BufWriter, IsTerminal, Write},
+    io::{self, BufWriter, Write},
     time::Duration,
 };
 
@@ -10,8 +10,6 @@ use comfy_table::{Table, presets::NOTHING};
 use indicatif::ProgressBar;
 use opsgate_domain::text::printable;
 use serde::Serialize;
-
-use crate::error::Error;
 
 pub(crate) const GOOD: Style = AnsiColor::Green.on_default().bold();
 pub(crate) const DOUBTFUL: Style = AnsiColor::Yellow.on_default().bold();
@@ -35,6 +33,24 @@ pub(crate) fn print_marked(style: Style, mark: &str, text: &str) -> io::Result<(
 
 pub(crate) fn print_json(value: &impl Serialize) -> io::Result<()> {
     print(&serde_json::to_string_pretty(value)?)
+}
+
+/// Prints the result of a command that lists: as JSON, as a table, or as a note that there is nothing.
+pub(crate) fn print_list<Item: Serialize, const N: usize>(
+    items: &[Item],
+    as_json: bool,
+    headers: [&str; N],
+    row: fn(&Item) -> [String; N],
+    if_empty: &str,
+) -> io::Result<()> {
+    if as_json {
+        print_json(&items)
+    } else if items.is_empty() {
+        note(if_empty);
+        Ok(())
+    } else {
+        print_table(headers, items.iter().map(row))
+    }
 }
 
 pub(crate) fn print_table<const N: usize>(
@@ -64,7 +80,10 @@ pub(crate) fn error(text: &str) {
 }
 
 fn write_lines(mut out: impl Write, text: &str) -> io::Result<()> {
-    for line in text.lines().chain(text.is_empty().then_some("")) {
+    if text.is_empty() {
+        writeln!(out)?;
+    }
+    for line in text.lines() {
         // A tab is harmless, and between the tokens of JSON it must stay a tab.
         writeln!(
             out,
@@ -82,32 +101,4 @@ pub(crate) async fn while_waiting<T>(what: &str, work: impl Future<Output = T>) 
     let outcome = work.await;
     spinner.finish_and_clear();
     outcome
-}
-
-/// All of standard input, without a byte-order mark and the line break that `echo` adds.
-pub(crate) fn read_input() -> io::Result<String> {
-    let text = io::read_to_string(io::stdin())?;
-    Ok(text
-        .trim_start_matches('\u{feff}')
-        .trim_end_matches(['\r', '\n'])
-        .to_owned())
-}
-
-/// A secret from standard input if `flag` was given, else from a prompt that does not echo.
-pub(crate) fn read_secret(what: &str, flag: &str, from_stdin: bool) -> Result<String, Error> {
-    let secret = match (io::stdin().is_terminal(), from_stdin) {
-        (true, _) => rpassword::prompt_password(format!("Type the {what}: "))?,
-        (false, true) => read_input()?,
-        (false, false) => {
-            return Err(Error::Usage(format!(
-                "there is no terminal to ask for the {what}. Pipe it in, with {flag}."
-            )));
-        }
-    };
-    if secret.trim().is_empty() || secret.contains('\n') {
-        return Err(Error::Usage(format!(
-            "the {what} must be one line, and not empty. Give it again."
-        )));
-    }
-    Ok(secret)
 }

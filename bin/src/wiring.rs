@@ -1,132 +1,62 @@
-//! Puts an adapter behind each port. Nothing connects before it is used.
+//! Puts the parts together: the long-lived state, and the gateway that the settings build on it.
 
-use std::{env, num::NonZeroU16, sync::Arc};
+mod state;
 
-use opsgate_adapters::{
-    access::{MemoryWindow, RedisSessions, SqliteSessions},
-    clock::SystemClock,
-    freight::FreightClient,
-    plant::{AuditFile, MemoryTickets, PlantClient, SqliteRepeats, SysConfig},
-    redis::Redis,
-    telemetry::Telemetry,
-    upstream::{Upstream, UpstreamSettings},
-};
+use std::{env, sync::Arc};
+
 use opsgate_application::{
     Catalogue, Gateway,
     access::{Quotas, Sessions},
-    freight::Freight,
-    plant::{Plant, PlantPorts},
+    admin::{PlantHealth, ProjectAdmin, StoreHealth, ToolHealth, WriteHistory},
+    freight::FreightConnector,
+    plant::PlantConnector,
 };
-use opsgate_domain::{
-    access::{Caller, RateLimiter, SessionStore},
-    call::Transport,
-    plant::{RepeatGuard, TicketStore},
-};
+use opsgate_domain::{access::Caller, call::Transport};
+use state::State;
 use tempfile::TempDir;
 
-use crate::{
-    config::{Config, Period},
-    error::Error,
-};
+use crate::{config::Config, error::Error};
 
+/// What a command works with.
 pub(crate) struct App {
     pub config: Config,
+    pub state: State,
     pub gateway: Arc<Gateway>,
-    pub telemetry: Arc<Telemetry>,
-    pub redis: Option<Redis>,
-    pub audit: AuditFile,
+    pub freight: Arc<FreightConnector>,
     /// The demo's data folder, which goes when the command ends.
-    demo_state: Option<TempDir>,
+    demo_folder: Option<TempDir>,
 }
 
 impl App {
-    pub(crate) fn new(config: Config, demo_state: Option<TempDir>) -> Result<Self, Error> {
-        let catalogue = Catalogue::new(&config.freight.settings());
-        config.check_tools(&catalogue)?;
-        let telemetry = Arc::new(Telemetry::default());
-        let upstream = |connector, max_in_flight: NonZeroU16, timeout: Period| {
-            let proxy = config.upstream.proxy.clone().map(|proxy| proxy.0);
-            Upstream::new(
-                connector,
-                UpstreamSettings {
-                    proxy,
-                    max_in_flight,
-                    timeout: timeout.0,
-                },
-                &telemetry,
-            )
-        };
-
-        let redis = config.redis.url.as_ref().map(Redis::new);
-        let (limiter, tickets, repeats): (Arc<dyn RateLimiter>, Arc<dyn TicketStore>, Arc<dyn RepeatGuard>) =
-            match redis.clone().map(Arc::new) {
-                Some(redis) => (redis.clone(), redis.clone(), redis),
-                None => (
-                    Arc::new(MemoryWindow::default()),
-                    Arc::new(MemoryTickets::default()),
-                    Arc::new(SqliteRepeats::new(config.own_database())),
-                ),
-            };
-        let audit = AuditFile(config.data_dir.join("audit.jsonl"));
-        let table = Arc::new(SysConfig::new(config.database_url(), &config.database.table()));
-        let platform = Arc::new(PlantClient {
-            upstream: upstream("plant", config.plant.max_in_flight, config.plant.timeout),
-            expired_token_codes: config.plant.expired_token_codes.0.clone(),
-        });
-        let ports = PlantPorts {
-            projects: table.clone(),
-            tokens: table,
-            auth: platform.clone(),
-            api: platform,
-            tickets,
-            repeats,
-            audit: Arc::new(audit.clone()),
-            clock: Arc::new(SystemClock),
-        };
-        let freight = config.freight.base_url.clone().map(|base_url| {
-            let upstream = upstream("freight", config.freight.max_in_flight, config.freight.timeout);
-            Freight {
-                api: Arc::new(FreightClient {
-                    upstream,
-                    base_url,
-                    wire: config.freight.wire(),
-                }),
-                timeout: config.freight.timeout.0,
-            }
-        });
-        let gateway = Gateway {
+    pub(crate) fn new(config: Config, demo_folder: Option<TempDir>) -> Result<Self, Error> {
+        let state = State::new(&config);
+        let plant = Arc::new(PlantConnector::new(config.plant.settings(), state.plant.clone()));
+        let freight = Arc::new(FreightConnector::new(
+            &config.freight.settings(),
+            state.freight_api.clone(),
+        ));
+        let catalogue =
+            Catalogue::new(vec![plant, freight.clone()]).map_err(|error| Error::Usage(error.to_string()))?;
+        config.check_tools(&catalogue, &freight)?;
+        let gateway = Arc::new(Gateway {
             catalogue,
-            plant: Plant::new(config.plant.settings(), ports),
-            freight,
             quotas: Quotas {
-                limiter,
-                default: config.rate_limit.default_quota(),
-                per_tool: config.rate_limit.tool_quotas(),
+                limiter: state.limiter.clone(),
+                settings: config.rate_limit.settings(),
             },
-            log: telemetry.clone(),
-        };
+            log: state.telemetry.clone(),
+        });
         Ok(Self {
             config,
-            gateway: Arc::new(gateway),
-            telemetry,
-            redis,
-            audit,
-            demo_state,
+            state,
+            gateway,
+            freight,
+            demo_folder,
         })
     }
 
-    pub(crate) fn sessions(&self) -> Sessions {
-        let store: Arc<dyn SessionStore> = match self.redis.clone() {
-            Some(redis) => Arc::new(RedisSessions {
-                redis,
-                key: self.config.redis.session_key.clone(),
-            }),
-            None => Arc::new(SqliteSessions::new(self.config.own_database())),
-        };
-        Sessions {
-            store,
-            clock: Arc::new(SystemClock),
-        }
+    pub(crate) fn is_demo(&self) -> bool {
+        self.demo_folder.is_some()
     }
 
     pub(crate) fn local_caller(&self, transport: Transport) -> Caller {
@@ -140,7 +70,43 @@ impl App {
         )
     }
 
-    pub(crate) fn is_demo(&self) -> bool {
-        self.demo_state.is_some()
+    pub(crate) fn sessions(&self) -> Sessions {
+        Sessions {
+            store: self.state.sessions.clone(),
+            clock: self.state.plant.ports.clock.clone(),
+        }
+    }
+
+    pub(crate) fn projects(&self) -> ProjectAdmin {
+        ProjectAdmin {
+            config: self.state.plant.ports.projects.clone(),
+        }
+    }
+
+    pub(crate) fn history(&self) -> WriteHistory {
+        WriteHistory {
+            audit: self.state.plant.ports.audit.clone(),
+        }
+    }
+
+    pub(crate) fn plant_health(&self) -> PlantHealth {
+        PlantHealth {
+            state: self.state.plant.clone(),
+            settings: self.config.plant.settings(),
+        }
+    }
+
+    pub(crate) fn store_health(&self) -> StoreHealth {
+        StoreHealth {
+            sessions: self.state.sessions.clone(),
+            limiter: self.state.limiter.clone(),
+        }
+    }
+
+    pub(crate) fn tool_health(&self) -> ToolHealth<'_> {
+        ToolHealth {
+            gateway: &self.gateway,
+            caller: self.local_caller(Transport::Cli),
+        }
     }
 }

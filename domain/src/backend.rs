@@ -1,4 +1,4 @@
-//! What the two back-end ports share.
+//! What all back-end ports share.
 
 use std::{fmt, str::FromStr, time::Instant};
 
@@ -34,6 +34,8 @@ pub enum TransportError {
     NotConnected(String),
     #[error("the certificate is not trusted: {0}")]
     Untrusted(String),
+    #[error("could not connect: the answer was not TLS")]
+    NotTls,
     #[error("timed out before the reply was complete")]
     TimedOut,
     #[error("the connection was lost: {0}")]
@@ -55,7 +57,7 @@ impl TransportError {
     pub fn was_not_sent(&self) -> bool {
         matches!(
             self,
-            Self::Overloaded | Self::TimedOutWaiting | Self::NotConnected(_) | Self::Untrusted(_)
+            Self::Overloaded | Self::TimedOutWaiting | Self::NotConnected(_) | Self::Untrusted(_) | Self::NotTls
         )
     }
 }
@@ -75,9 +77,12 @@ impl FromStr for BaseUrl {
         let mut url = Url::parse(text.trim()).map_err(|_| InvalidBaseUrl)?;
         let path = url.path().trim_end_matches('/').to_owned();
         url.set_path(&path);
-        let bare = url.origin().ascii_serialization() + url.path();
-        let fits = matches!(url.scheme(), "http" | "https") && url.as_str() == bare;
-        fits.then_some(Self(url)).ok_or(InvalidBaseUrl)
+        let origin_and_path = url.origin().ascii_serialization() + url.path();
+        if matches!(url.scheme(), "http" | "https") && url.as_str() == origin_and_path {
+            Ok(Self(url))
+        } else {
+            Err(InvalidBaseUrl)
+        }
     }
 }
 
@@ -88,9 +93,10 @@ impl BaseUrl {
 
     /// The address of a route that starts with `/`.
     pub fn join(&self, route: &str) -> Url {
-        let (path, query) = route
-            .split_once('?')
-            .map_or((route, None), |(path, query)| (path, Some(query)));
+        let (path, query) = match route.split_once('?') {
+            Some((path, query)) => (path, Some(query)),
+            None => (route, None),
+        };
         let mut url = self.0.clone();
         url.set_path(&[self.0.path().trim_end_matches('/'), path].concat());
         url.set_query(query);

@@ -41,7 +41,7 @@ pub struct CallRecord<'a> {
     pub request_id: &'a RequestId,
     pub caller: &'a Caller,
     /// A name from the catalogue, never the caller's own spelling.
-    pub tool: &'static str,
+    pub tool: &'a str,
     /// `ok`, `CONFIRMATION_ASKED` or an [`ErrorCode`](crate::code::ErrorCode).
     pub outcome: &'static str,
     pub duration: Duration,
@@ -50,7 +50,6 @@ pub struct CallRecord<'a> {
 }
 
 /// Takes exactly one record per call. An adapter adds nothing that a caller chose.
-#[cfg_attr(feature = "mocks", mockall::automock)]
 pub trait CallLog: Send + Sync {
-    fn record<'a>(&self, record: &CallRecord<'a>);
+    fn record(&self, record: &CallRecord<'_>);
 }

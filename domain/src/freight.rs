@@ -1,9 +1,15 @@
+//! The freight system: orders, outbound plans and exports, and the numbers by which staff name them.
+
 mod api;
+mod export;
 mod numbers;
+mod order;
+mod outbound;
 mod query;
-mod reply;
 
 pub use api::*;
+pub use export::*;
 pub use numbers::*;
+pub use order::*;
+pub use outbound::*;
 pub use query::*;
-pub use reply::*;

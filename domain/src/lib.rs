@@ -10,6 +10,10 @@ pub mod digest;
 pub mod freight;
 pub mod non_empty;
 pub mod plant;
+pub mod records;
 pub mod secret;
 pub mod store;
 pub mod text;
+pub mod tool;
+
+pub type JsonObject = serde_json::Map<String, serde_json::Value>;

@@ -9,7 +9,15 @@ pub struct NonEmpty<T>(Vec<T>);
 
 impl<T> NonEmpty<T> {
     pub fn new(items: Vec<T>) -> Option<Self> {
-        (!items.is_empty()).then_some(Self(items))
+        if items.is_empty() { None } else { Some(Self(items)) }
+    }
+
+    pub fn one(item: T) -> Self {
+        Self(vec![item])
+    }
+
+    pub fn as_slice(&self) -> &[T] {
+        &self.0
     }
 }
 

@@ -1,19 +1,29 @@
-//! The plant platform: projects, logins, queries and point writes.
+//! The plant platform: its AI systems, their strategies and online status, and writes to its points.
 
 mod api;
 mod audit;
 mod batch;
-mod guard;
 mod login;
+mod online_status;
+mod page;
+mod point_pattern;
 mod policy;
 mod project;
-mod query;
+mod repeats;
+mod strategy;
+mod system;
+mod ticket;
 
 pub use api::*;
 pub use audit::*;
 pub use batch::*;
-pub use guard::*;
 pub use login::*;
+pub use online_status::*;
+pub use page::*;
+pub use point_pattern::*;
 pub use policy::*;
 pub use project::*;
-pub use query::*;
+pub use repeats::*;
+pub use strategy::*;
+pub use system::*;
+pub use ticket::*;

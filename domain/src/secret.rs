@@ -26,12 +26,19 @@ impl TryFrom<String> for Token {
 
     fn try_from(text: String) -> Result<Self, InvalidToken> {
         let text = text.trim();
-        let fits = !text.is_empty() && text.bytes().all(|byte| matches!(byte, b' '..=b'~'));
-        fits.then(|| Self(text.into())).ok_or(InvalidToken)
+        if text.is_empty() || !text.bytes().all(|byte| matches!(byte, b' '..=b'~')) {
+            return Err(InvalidToken);
+        }
+        Ok(Self(text.into()))
     }
 }
 
 impl Token {
+    /// For finding out how a back end answers a wrong token.
+    pub fn never_issued() -> Self {
+        Self("opsgate-doctor-wrong-token".into())
+    }
+
     pub fn expose(&self) -> &str {
         self.0.expose_secret()
     }
@@ -44,17 +51,15 @@ impl PartialEq for Token {
 }
 
 /// Removes a secret from a reply: as it is, and as JSON, HTML or a URL would spell it.
-pub fn redact(text: String, secret: &str) -> String {
+pub fn redact(mut text: String, secret: &str) -> String {
     if secret.is_empty() {
         return text;
     }
-    // The longest first: the plain spelling may be part of an escaped one.
-    remove(
-        escaped_spellings(secret)
-            .iter()
-            .fold(text, |text, spelling| remove(text, spelling)),
-        secret,
-    )
+    // The escaped spellings first: the plain one may be part of them.
+    for spelling in escaped_spellings(secret) {
+        text = remove(text, &spelling);
+    }
+    remove(text, secret)
 }
 
 fn remove(text: String, secret: &str) -> String {

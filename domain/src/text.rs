@@ -27,19 +27,37 @@ pub fn trimmed(text: &str) -> &str {
     text.trim_matches(|character: char| character.is_whitespace() || is_unprintable(character))
 }
 
-/// Drops invisible characters and trims. Odd spaces become plain ones, and full-width forms become
-/// ASCII where `narrows` accepts the result.
-pub fn as_typed_in_ascii(text: &str, narrows: fn(&char) -> bool) -> String {
+/// Which full-width characters, as a Chinese keyboard types them, become ASCII.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum FullWidth {
+    All,
+    LettersAndDigits,
+}
+
+/// Typed or pasted text, trimmed, with plain spaces and without invisible characters.
+pub fn cleaned(text: &str, to_ascii: FullWidth) -> String {
+    let mut clean = String::with_capacity(text.len());
+    for character in text.chars() {
+        if character.is_whitespace() {
+            clean.push(' ');
+        } else if !is_unprintable(character) {
+            clean.push(in_ascii(character, to_ascii));
+        }
+    }
+    clean.trim().to_owned()
+}
+
+fn in_ascii(character: char, to_ascii: FullWidth) -> char {
     const FULL_WIDTH_OFFSET: u32 = '！' as u32 - '!' as u32;
-    let narrow = |character: char| match character {
-        '！'..='～' => char::from_u32(u32::from(character) - FULL_WIDTH_OFFSET)
-            .filter(narrows)
-            .or(Some(character)),
-        _ if character.is_whitespace() => Some(' '),
-        _ if is_unprintable(character) => None,
-        _ => Some(character),
-    };
-    text.chars().filter_map(narrow).collect::<String>().trim().to_owned()
+    if !('！'..='～').contains(&character) {
+        return character;
+    }
+    let ascii = char::from((u32::from(character) - FULL_WIDTH_OFFSET) as u8);
+    if to_ascii == FullWidth::All || ascii.is_ascii_alphanumeric() {
+        ascii
+    } else {
+        character
+    }
 }
 
 /// Spells unprintable characters as JSON does (`\u001b`), so that the text stays on one line.
@@ -55,12 +73,9 @@ pub(crate) fn unicode_escaped(text: &str, is_escaped: fn(char) -> bool) -> Strin
     let mut spelt = String::with_capacity(text.len());
     for character in text.chars() {
         if is_escaped(character) {
-            spelt.extend(
-                character
-                    .encode_utf16(&mut [0; 2])
-                    .iter()
-                    .map(|unit| format!("\\u{unit:04x}")),
-            );
+            for unit in character.encode_utf16(&mut [0; 2]) {
+                spelt.push_str(&format!("\\u{unit:04x}"));
+            }
         } else {
             spelt.push(character);
         }

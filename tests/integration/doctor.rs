@@ -329,3 +329,38 @@ async fn an_untrusted_certificate_gets_a_mend_that_works() {
         "none of our tools",
     );
 }
+
+#[tokio::test]
+async fn all_three_plant_reads_are_tried_and_what_was_understood_is_shown() {
+    let platform = Stub::saying(Say::HangUp).await;
+    let home = Home::with_plant(&platform.url, "").await;
+    for (strategies, details, finding) in [
+        (
+            json!({"errcode": 0, "results": [{"auto_exec": true}]}),
+            json!({"C1": {"status": 1.0, "control_mode": 0}}),
+            "found C1; its newest strategy was automatic control; its online status is abnormal, with advice only",
+        ),
+        (
+            json!({"errcode": 0, "results": []}),
+            json!({"C1": {"status": 7, "control_mode": "1"}}),
+            "it has no strategy; its online status is not stated, with automatic control",
+        ),
+        (json!({"errcode": 0}), json!([]), "it has no online status"),
+        (
+            json!({"errcode": 9}),
+            json!([]),
+            "search_ai_rcmd_operation answered errcode 9",
+        ),
+    ] {
+        platform.script(move |asked| match asked.target.rsplit('/').next().unwrap() {
+            "password_login" => Say::json(json!({"errcode": 0, "token": PLANT_TOKEN})),
+            "search" => Say::json(json!({"errcode": 0, "results": [{"code": "C1"}]})),
+            "search_ai_rcmd_operation" => Say::json(strategies.clone()),
+            _ => Say::json(json!({"errcode": 0, "details": details})),
+        });
+        assert_holds(&home.run(&["doctor"]).await.out, finding);
+    }
+    assert_eq!(platform.asked("ai_online_v2")[0].body, json!({"codes": ["C1"]}));
+    platform.say(Say::json(json!({"errcode": 0})));
+    assert_holds(&home.run(&["doctor"]).await.succeeded(), "found no AI system");
+}

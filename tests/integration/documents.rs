@@ -112,11 +112,7 @@ fn text(value: &Value) -> &str {
 #[test]
 fn the_staff_page_explains_every_code_that_staff_can_meet() {
     let page = fs::read_to_string(repository_file("docs/staff-guide.zh.md")).unwrap();
-    for code in ErrorCode::ALL
-        .iter()
-        .map(|code| code.as_str())
-        .filter(|code| code.starts_with("MCP_"))
-    {
+    for code in ErrorCode::SHARED_WITH_BACK_ENDS.map(ErrorCode::as_str) {
         assert_holds(&page, code);
     }
 }

@@ -14,6 +14,8 @@ mod instances;
 mod interop;
 mod plant;
 mod readers;
+mod released;
+mod statuses;
 mod stdio;
 mod stores;
 mod sys_config;

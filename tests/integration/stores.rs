@@ -6,15 +6,16 @@ use futures_util::future::join_all;
 use jiff::{Timestamp, ToSpan};
 use opsgate_adapters::{
     access::{MemoryWindow, RedisSessions, SqliteSessions},
-    plant::{MemoryTickets, SqliteRepeats},
-    redis::Redis,
+    plant::MemoryTickets,
+    store::{Redis, SqliteDatabase},
 };
 use opsgate_domain::{
     access::{Admission, Grants, ProjectGrant, Quota, RateLimiter, Session, SessionId, SessionStore},
     call::{RequestId, Transport},
     digest::Digest,
-    plant::{RepeatGuard, TicketStore},
+    plant::{LoginRefusals, RepeatGuard, TicketStore},
 };
+use opsgate_fakes::{FakeExpiries, FakeLoginRefusals, FakeSessions, FakeWindows};
 
 use crate::harness::*;
 
@@ -24,17 +25,25 @@ const BRIEF: Duration = Duration::from_millis(50);
 #[tokio::test]
 async fn the_local_stores_keep_their_contracts() {
     let home = Home::new("");
-    let (sessions_store, repeats_store) = (
-        SqliteSessions::new(home.path("opsgate.db")),
-        SqliteRepeats::new(home.path("opsgate.db")),
-    );
+    let database = SqliteDatabase::own(home.path("opsgate.db"));
+    let sessions_store = SqliteSessions::new(database.clone());
     let (window_store, tickets_store) = (MemoryWindow::default(), MemoryTickets::default());
     tokio::join!(
         sessions(&sessions_store),
         window(&window_store),
         tickets(&tickets_store),
-        repeats(&repeats_store)
+        repeats(&database),
+        login_refusals(&database)
     );
+}
+
+#[tokio::test]
+async fn the_fakes_keep_the_same_contracts() {
+    sessions(&FakeSessions::default()).await;
+    window(&FakeWindows::default()).await;
+    tickets(&FakeExpiries::default()).await;
+    repeats(&FakeExpiries::default()).await;
+    login_refusals(&FakeLoginRefusals::default()).await;
 }
 
 #[tokio::test]
@@ -50,7 +59,7 @@ async fn the_redis_stores_keep_their_contracts() {
         })
         .await;
     }
-    tokio::join!(window(&redis), tickets(&redis), repeats(&redis));
+    tokio::join!(window(&redis), tickets(&redis), repeats(&redis), login_refusals(&redis));
     let keys = server.cli(&["KEYS", "opsgate:*"]).await;
     assert_holds(&keys, "opsgate:quota:");
     for key in keys.lines() {
@@ -193,4 +202,28 @@ async fn repeats(guard: &dyn RepeatGuard) {
         [guard.claim(&batch, LONG).await, guard.claim(&other, LONG).await],
         [Ok(false), Ok(true)]
     );
+}
+
+async fn login_refusals(store: &dyn LoginRefusals) {
+    let [own, other] = ["own credentials", "other credentials"].map(Digest::of);
+    assert_eq!(
+        [
+            store.count(&own).await,
+            store.count(&own).await,
+            store.count(&other).await
+        ],
+        [Ok(1), Ok(2), Ok(1)]
+    );
+    assert_eq!(store.is_resting(&own).await, Ok(false));
+    store.rest(&own, LONG).await.unwrap();
+    store.rest(&other, BRIEF).await.unwrap();
+    tokio::time::sleep(BRIEF * 2).await;
+    assert_eq!(
+        [store.is_resting(&own).await, store.is_resting(&other).await],
+        [Ok(true), Ok(false)]
+    );
+
+    store.forget(&own).await.unwrap();
+    assert_eq!(store.is_resting(&own).await, Ok(false));
+    assert_eq!([store.count(&own).await, store.count(&other).await], [Ok(1), Ok(2)]);
 }

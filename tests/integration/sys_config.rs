@@ -85,14 +85,14 @@ async fn the_contract_holds_on_mysql() {
         ..project("long")
     };
     assert_holds(
-        &ProjectConfig::save(&ruoyi.store(), &long).await.unwrap_err().0,
+        &ProjectConfig::save(&ruoyi.store(), &long).await.unwrap_err().message,
         "too long",
     );
     assert_holds(
         &TokenCache::save(&ruoyi.store(), &long, &token(&"t".repeat(500), 1))
             .await
             .unwrap_err()
-            .0,
+            .message,
         "too long",
     );
     assert_eq!(ruoyi.rows(ROW).await, [json!([])]);
@@ -104,7 +104,7 @@ async fn the_contract_holds_on_mysql() {
     }
     .store();
     assert_holds(
-        &ProjectConfig::save(&latin, &project("a")).await.unwrap_err().0,
+        &ProjectConfig::save(&latin, &project("a")).await.unwrap_err().message,
         "character set cannot hold",
     );
 
@@ -113,7 +113,7 @@ async fn the_contract_holds_on_mysql() {
     server.process.signal("STOP");
     let frozen = ProjectConfig::load(&store).await;
     server.process.signal("CONT");
-    assert_holds(&frozen.unwrap_err().0, "within 2 s");
+    assert_holds(&frozen.unwrap_err().message, "within 2 s");
     ProjectConfig::load(&store).await.unwrap();
 
     let (home, _demo) = Home::with_demo(&format!("[database]\nurl = '{url}'\n[log]\nlevel = 'trace'")).await;
@@ -224,7 +224,7 @@ impl Foreign<'_> {
         ] {
             self.set(ROW, rows).await;
             let before = self.rows(ROW).await;
-            assert_holds(&store.save(&project("a")).await.unwrap_err().0, words);
+            assert_holds(&store.save(&project("a")).await.unwrap_err().message, words);
             assert_eq!(self.rows(ROW).await, before);
         }
     }

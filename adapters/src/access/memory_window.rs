@@ -35,8 +35,11 @@ impl RateLimiter for MemoryWindow {
             windows.sweep_at = 2 * windows.expiries.len();
         }
         let calls = windows.expiries.entry(key.to_owned()).or_default();
-        calls.drain(..calls.partition_point(|expiry| *expiry <= now));
-        if let Some(oldest) = calls.front().filter(|_| calls.len() >= quota.calls.get() as usize) {
+        let expired = calls.partition_point(|expiry| *expiry <= now);
+        calls.drain(..expired);
+        if calls.len() >= quota.calls.get() as usize
+            && let Some(oldest) = calls.front()
+        {
             return Ok(Admission::Refused {
                 retry_after: *oldest - now,
             });

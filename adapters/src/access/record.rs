@@ -2,33 +2,33 @@
 
 use jiff::Timestamp;
 use opsgate_domain::{
-    access::{Grants, ProjectGrant, Session, UnreadableSession},
+    JsonObject,
+    access::{Grants, ProjectGrant, Session, SessionRecord, UnreadableSession},
     secret::Token,
 };
-use serde_json::{Map, Value, json};
+use serde_json::{Value, json};
 
-pub fn read_session(record: &[u8]) -> Result<Session, UnreadableSession> {
-    let mut fields = match serde_json::from_slice(record) {
+pub fn read_session(record: &[u8]) -> SessionRecord {
+    let fields = match serde_json::from_slice(record) {
         Ok(Value::Object(fields)) => fields,
         // PHP's spelling of an empty object.
-        Ok(Value::Array(items)) if items.is_empty() => Map::new(),
+        Ok(Value::Array(items)) if items.is_empty() => JsonObject::new(),
         _ => return Err(UnreadableSession("it is not a JSON object")),
     };
+    let project_keys = optional_field(&fields, "projects", texts)?;
     let grants = Grants {
-        subject: field(&mut fields, "subject", text)?,
-        freight_token: field(&mut fields, "mcp_token", |value| Token::try_from(text(value)?).ok())?,
-        projects: ProjectGrant::from_keys(field(&mut fields, "projects", texts)?.unwrap_or_default()),
+        subject: optional_field(&fields, "subject", text)?,
+        freight_token: optional_field(&fields, "mcp_token", token)?,
+        projects: ProjectGrant::from_keys(project_keys.unwrap_or_default()),
         // Nothing but `true` itself grants a write.
         write: fields.get("write") == Some(&Value::Bool(true)),
     };
     // A blank expiry is a mistake, and must not make a session that never ends.
-    let expiry = fields.remove("expires_at").filter(|value| !value.is_null());
-    Ok(Session {
-        grants,
-        expires_at: expiry
-            .map(|value| time(value).ok_or(UnreadableSession("expires_at")))
-            .transpose()?,
-    })
+    let expires_at = match fields.get("expires_at") {
+        None | Some(Value::Null) => None,
+        Some(value) => Some(unix_time(value).ok_or(UnreadableSession("expires_at"))?),
+    };
+    Ok(Session { grants, expires_at })
 }
 
 pub(super) fn write_session(Session { grants, expires_at }: &Session) -> String {
@@ -42,42 +42,49 @@ pub(super) fn write_session(Session { grants, expires_at }: &Session) -> String 
     record.to_string()
 }
 
-fn field<T>(
-    fields: &mut Map<String, Value>,
+/// Null and blank text count as absent.
+fn optional_field<T>(
+    fields: &JsonObject,
     name: &'static str,
-    read: fn(Value) -> Option<T>,
+    read: fn(&Value) -> Option<T>,
 ) -> Result<Option<T>, UnreadableSession> {
-    let given = fields
-        .remove(name)
-        .filter(|value| !value.is_null() && value.as_str().is_none_or(|text| !text.trim().is_empty()));
-    given
-        .map(|value| read(value).ok_or(UnreadableSession(name)))
-        .transpose()
+    match fields.get(name) {
+        None | Some(Value::Null) => Ok(None),
+        Some(Value::String(text)) if text.trim().is_empty() => Ok(None),
+        Some(value) => read(value).map(Some).ok_or(UnreadableSession(name)),
+    }
 }
 
-fn text(value: Value) -> Option<String> {
+fn text(value: &Value) -> Option<String> {
     match value {
-        Value::String(text) => Some(text),
+        Value::String(text) => Some(text.clone()),
         Value::Number(number) if !number.is_f64() => Some(number.to_string()),
         _ => None,
     }
 }
 
-fn texts(value: Value) -> Option<Vec<String>> {
+fn token(value: &Value) -> Option<Token> {
+    Token::try_from(text(value)?).ok()
+}
+
+fn texts(value: &Value) -> Option<Vec<String>> {
     match value {
-        Value::Array(items) => items.into_iter().map(text).collect(),
+        Value::Array(items) => items.iter().map(text).collect(),
         // A PHP list with gaps. Other keys could make it a map of flags, whose values are no project keys.
-        Value::Object(items) => items
-            .into_iter()
-            .map(|(index, item)| index.parse::<u64>().ok().and(text(item)))
-            .collect(),
-        single => text(single).map(|key| vec![key]),
+        Value::Object(items) if items.keys().all(|index| index.parse::<u64>().is_ok()) => {
+            items.values().map(text).collect()
+        }
+        single => Some(vec![text(single)?]),
     }
 }
 
-fn time(value: Value) -> Option<Timestamp> {
-    let seconds = value.as_f64().or_else(|| value.as_str()?.trim().parse().ok())?;
-    Timestamp::from_second(seconds as i64)
-        .ok()
-        .filter(|_| seconds.is_finite())
+fn unix_time(value: &Value) -> Option<Timestamp> {
+    let seconds: f64 = match value {
+        Value::String(text) => text.trim().parse().ok()?,
+        other => other.as_f64()?,
+    };
+    if !seconds.is_finite() {
+        return None;
+    }
+    Timestamp::from_second(seconds as i64).ok()
 }

@@ -8,7 +8,7 @@ use opsgate_domain::{
 };
 use redis::Script;
 
-use crate::redis::Redis;
+use crate::store::Redis;
 
 /// Returns 0 if the call is admitted, else the milliseconds until one would be. The server's
 /// clock decides, so that instances need not agree on the time.
@@ -37,15 +37,11 @@ impl RateLimiter for Redis {
             .arg(quota.calls.get())
             .arg(quota.window.as_millis().max(1) as u64)
             .arg(call.as_str());
-        let wait = self
-            .once_with(|mut connection| async move { script.invoke_async(&mut connection).await })
-            .await?;
-        Ok(if wait == 0 {
-            Admission::Admitted
-        } else {
-            Admission::Refused {
+        Ok(match self.once(&script).await? {
+            0 => Admission::Admitted,
+            wait => Admission::Refused {
                 retry_after: Duration::from_millis(wait),
-            }
+            },
         })
     }
 }

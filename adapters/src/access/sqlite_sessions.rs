@@ -1,90 +1,96 @@
-use std::{path::PathBuf, time::Duration};
+use std::time::Duration;
 
 use async_trait::async_trait;
 use moka::future::Cache;
 use opsgate_domain::{
-    access::{Session, SessionId, SessionStore, StoredSession, UnreadableSession},
+    access::{Durability, Session, SessionId, SessionRecord, SessionStore, StoredSession},
     digest::Digest,
     store::StoreError,
 };
 use secrecy::ExposeSecret;
+use sqlx::{query, query_as};
 
 use super::record::{read_session, write_session};
-use crate::sql::{Database, DatabaseUrl};
+use crate::store::SqliteDatabase;
 
 const SWEEP_EVERY: Duration = Duration::from_secs(60);
 
 pub struct SqliteSessions {
-    database: Database,
-    swept: Cache<(), ()>,
+    database: SqliteDatabase,
+    /// Holds its one entry for as long as the last sweep is recent.
+    recent_sweep: Cache<(), ()>,
 }
 
 impl SqliteSessions {
-    pub fn new(own_database: PathBuf) -> Self {
-        let table = "CREATE TABLE IF NOT EXISTS sessions (digest TEXT PRIMARY KEY, record TEXT NOT NULL)";
-        let database = Database::new(DatabaseUrl::Own(own_database), table);
+    pub fn new(database: SqliteDatabase) -> Self {
         Self {
             database,
-            swept: Cache::builder().time_to_live(SWEEP_EVERY).build(),
+            recent_sweep: Cache::builder().time_to_live(SWEEP_EVERY).build(),
         }
     }
 
-    async fn sweep(&self) -> Result<u64, StoreError> {
-        let sql = "DELETE FROM sessions WHERE json_valid(record) AND record ->> 'expires_at' <= unixepoch()";
-        self.database.execute(sql, &[]).await
+    async fn sweep(&self) -> Result<(), StoreError> {
+        let expired = query("DELETE FROM sessions WHERE json_valid(record) AND record ->> 'expires_at' <= unixepoch()");
+        self.database.execute(expired).await?;
+        Ok(())
+    }
+
+    /// Only housekeeping: an expired session is refused whether or not it was swept.
+    async fn sweep_now_and_then(&self) {
+        let sweep = async { self.sweep().await.unwrap_or_default() };
+        self.recent_sweep.get_with((), sweep).await;
     }
 }
 
 #[async_trait]
 impl SessionStore for SqliteSessions {
-    async fn find(&self, id: &SessionId) -> Result<Option<Result<Session, UnreadableSession>>, StoreError> {
-        let records = self
-            .database
-            .texts("SELECT record FROM sessions WHERE digest = ?", &[id.digest().as_str()])
-            .await?;
-        // Housekeeping: an expired session is refused whether or not it was swept.
-        self.swept.get_with((), async { drop(self.sweep().await) }).await;
-        Ok(records.first().map(|record| read_session(record.as_bytes())))
+    async fn find(&self, id: &SessionId) -> Result<Option<SessionRecord>, StoreError> {
+        let select = query_as("SELECT record FROM sessions WHERE digest = ?").bind(id.digest().as_str());
+        let rows: Vec<(String,)> = self.database.fetch(select).await?;
+        self.sweep_now_and_then().await;
+        Ok(rows.first().map(|(record,)| read_session(record.as_bytes())))
     }
 
     async fn insert(&self, id: &SessionId, session: &Session) -> Result<(), StoreError> {
-        self.database
-            .execute(
-                "INSERT INTO sessions VALUES (?, ?)",
-                &[id.digest().as_str(), &write_session(session)],
-            )
-            .await
-            .map(drop)
+        let insert = query("INSERT INTO sessions (digest, record) VALUES (?, ?)")
+            .bind(id.digest().as_str())
+            .bind(write_session(session));
+        self.database.execute(insert).await?;
+        Ok(())
     }
 
     async fn list(&self) -> Result<Vec<StoredSession>, StoreError> {
         self.sweep().await?;
-        let rows = self
-            .database
-            .texts("SELECT digest || ' ' || record FROM sessions ORDER BY digest", &[])
-            .await?;
-        let stored = |row: &String| {
-            let (digest, record) = row.split_once(' ')?;
-            Some(StoredSession {
-                digest: Digest::from_hex(digest)?,
-                session: read_session(record.as_bytes()),
-                key: digest.into(),
-            })
-        };
-        Ok(rows.iter().filter_map(stored).collect())
+        let select = query_as("SELECT digest, record FROM sessions ORDER BY digest");
+        let rows: Vec<(String, String)> = self.database.fetch(select).await?;
+        let mut sessions = Vec::new();
+        for (key, record) in rows {
+            if let Some(digest) = Digest::from_hex(&key) {
+                sessions.push(StoredSession {
+                    digest,
+                    session: read_session(record.as_bytes()),
+                    key: key.into(),
+                });
+            }
+        }
+        Ok(sessions)
     }
 
     async fn remove(&self, stored: &StoredSession) -> Result<(), StoreError> {
-        self.database
-            .execute("DELETE FROM sessions WHERE digest = ?", &[stored.key.expose_secret()])
-            .await
-            .map(drop)
+        let delete = query("DELETE FROM sessions WHERE digest = ?").bind(stored.key.expose_secret());
+        self.database.execute(delete).await?;
+        Ok(())
     }
 
     async fn ping(&self) -> Result<(), StoreError> {
-        self.database
-            .texts("SELECT digest FROM sessions LIMIT 1", &[])
-            .await
-            .map(drop)
+        self.database.execute(query("SELECT 1 FROM sessions LIMIT 1")).await?;
+        Ok(())
+    }
+
+    async fn durability(&self) -> Result<Durability, StoreError> {
+        Ok(Durability {
+            eviction: None,
+            survives_restart: true,
+        })
     }
 }

@@ -1,11 +1,12 @@
 use async_trait::async_trait;
 use opsgate_domain::{
+    JsonObject,
     backend::{BaseUrl, CallContext},
-    freight::{Envelope, FreightApi, FreightError, FreightRequest},
+    freight::{FreightApi, FreightError, FreightErrorKind, FreightReply, FreightRequest},
     secret::{Token, redact},
 };
 use reqwest::header::{AUTHORIZATION, HeaderValue};
-use serde_json::{Map, Value, json};
+use serde_json::{Value, json};
 
 use super::{ToolWire, Wire, reply};
 use crate::upstream::{Connection, HttpReply, Upstream, secret_header};
@@ -19,10 +20,9 @@ pub struct FreightClient {
 #[async_trait]
 impl FreightApi for FreightClient {
     async fn enabled_tools(&self, context: &CallContext, token: &Token) -> Result<Vec<String>, FreightError> {
-        let (status, text) = self
-            .post(context, token, &self.wire.enabled_tools_path.0, &Map::new())
-            .await?;
-        reply::read_enabled_tools(&self.wire, status, &text)
+        let route = &self.wire.enabled_tools_path.0;
+        let HttpReply { status, text, .. } = self.post(context, token, route, &JsonObject::new()).await?;
+        Ok(reply::read_enabled_tools(&self.wire, status, &text)?)
     }
 
     async fn query(
@@ -30,13 +30,15 @@ impl FreightApi for FreightClient {
         context: &CallContext,
         token: &Token,
         request: &FreightRequest,
-    ) -> Result<Envelope, FreightError> {
-        let own = self.wire.tools.get(request.tool);
-        let route = own
-            .and_then(|own| own.path.clone())
-            .map_or_else(|| format!("/mcp/tools/{}", request.tool), |route| route.0);
-        let (status, text) = self.post(context, token, &route, &body(request, own)).await?;
-        reply::read_envelope(&self.wire, request.shape, status, text)
+    ) -> Result<FreightReply, FreightError> {
+        let by_default = ToolWire::default();
+        let tool = self.wire.tools.get(&request.tool).unwrap_or(&by_default);
+        let route = match &tool.path {
+            Some(route) => route.0.clone(),
+            None => format!("/mcp/tools/{}", request.tool),
+        };
+        let HttpReply { status, text, .. } = self.post(context, token, &route, &body(request, tool)).await?;
+        reply::read_reply(&self.wire, request.reply_kind, status, text)
     }
 }
 
@@ -46,39 +48,40 @@ impl FreightClient {
         context: &CallContext,
         token: &Token,
         route: &str,
-        body: &Map<String, Value>,
-    ) -> Result<(u16, String), FreightError> {
+        body: &JsonObject,
+    ) -> Result<HttpReply, FreightErrorKind> {
         let name = &self.wire.token_header.0;
         let scheme = if name == AUTHORIZATION { "Bearer " } else { "" };
         let mut headers = secret_header(name.clone(), &[scheme, token.expose()].concat());
         // Without it, ThinkPHP answers errors with an HTML page.
         headers.insert("x-requested-with", HeaderValue::from_static("XMLHttpRequest"));
-        let HttpReply { status, text, is_utf8 } = self
+
+        let url = self.base_url.join(route);
+        let sent = self
             .upstream
-            .post(context, self.base_url.join(route), headers, body, Connection::Pooled)
-            .await?;
+            .post(context, url, headers, body, Connection::Pooled)
+            .await;
+        let mut reply = sent.map_err(FreightErrorKind::NoReply)?;
         // A body that is not UTF-8 is not JSON either.
-        Ok((
-            status,
-            if is_utf8 {
-                redact(text, token.expose())
-            } else {
-                String::new()
-            },
-        ))
+        reply.text = if reply.is_utf8 {
+            redact(reply.text, token.expose())
+        } else {
+            String::new()
+        };
+        Ok(reply)
     }
 }
 
-fn body(request: &FreightRequest, own: Option<&ToolWire>) -> Map<String, Value> {
-    let fields = [json!(request.query), json!(request.paging)]
-        .into_iter()
-        .flat_map(|part| match part {
-            Value::Object(fields) => fields,
-            _ => Map::new(),
-        });
-    let renamed = |name: String| own.and_then(|own| own.arguments.get(&name)).cloned().unwrap_or(name);
-    fields
-        .filter(|(_, value)| !value.is_null())
-        .map(|(name, value)| (renamed(name), value))
-        .collect()
+/// The query's and the paging's fields, under the back end's names, and without those that are absent.
+fn body(request: &FreightRequest, tool: &ToolWire) -> JsonObject {
+    let mut body = JsonObject::new();
+    for part in [json!(request.query), json!(request.paging)] {
+        let Value::Object(fields) = part else { continue };
+        for (name, value) in fields {
+            if !value.is_null() {
+                body.insert(tool.arguments.get(&name).cloned().unwrap_or(name), value);
+            }
+        }
+    }
+    body
 }

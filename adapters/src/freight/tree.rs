@@ -3,7 +3,7 @@
 use std::fmt;
 
 use compact_str::CompactString;
-use opsgate_domain::freight::{Record, Scalar};
+use opsgate_domain::records::{Record, Scalar};
 use serde::{
     Deserialize, Deserializer,
     de::{MapAccess, SeqAccess, Visitor},
@@ -18,8 +18,8 @@ pub(super) enum Node {
 
 pub(super) enum Found<'a> {
     Node(&'a mut Node),
-    /// The way ends in `[]` or `{}`: an empty result.
-    Empty,
+    /// The way ends early in `[]` or `{}`, which is how PHP writes a result with nothing in it.
+    EmptyResult,
     Nothing,
 }
 
@@ -29,7 +29,7 @@ impl Node {
             return Found::Node(self);
         };
         if self.is_empty() {
-            return Found::Empty;
+            return Found::EmptyResult;
         }
         let child = match self {
             Self::Scalar(_) => None,
@@ -42,15 +42,20 @@ impl Node {
         child.map_or(Found::Nothing, |child| child.find(rest))
     }
 
-    /// The text or number at a place. PHP sends either for the other.
     pub(super) fn text_at(&mut self, steps: &[impl AsRef<str>]) -> Option<String> {
         match self.find(steps) {
-            Found::Node(Self::Scalar(Scalar::Text(text))) => Some(text.to_string()),
-            Found::Node(Self::Scalar(Scalar::Number(number))) => number
-                .as_f64()
-                .filter(|_| number.is_f64())
-                .map(|float| float.to_string())
-                .or_else(|| Some(number.to_string())),
+            Found::Node(node) => node.to_text(),
+            _ => None,
+        }
+    }
+
+    /// Text, or a number as text: PHP sends either for the other.
+    pub(super) fn to_text(&self) -> Option<String> {
+        match self {
+            Self::Scalar(Scalar::Text(text)) => Some(text.to_string()),
+            // As an `f64`, 3.0 is spelt 3.
+            Self::Scalar(Scalar::Number(number)) if number.is_f64() => Some(number.as_f64()?.to_string()),
+            Self::Scalar(Scalar::Number(number)) => Some(number.to_string()),
             _ => None,
         }
     }
@@ -62,12 +67,11 @@ impl Node {
     /// A PHP array whose keys have gaps is written as an object.
     pub(super) fn into_list(self) -> Option<Vec<Self>> {
         match self {
-            Self::Scalar(_) => None,
             Self::List(items) => Some(items),
-            Self::Object(fields) => fields
-                .into_iter()
-                .map(|(key, node)| key.parse::<i64>().ok().map(|_| node))
-                .collect(),
+            Self::Object(fields) if fields.iter().all(|(key, _)| key.parse::<i64>().is_ok()) => {
+                Some(fields.into_iter().map(|(_, node)| node).collect())
+            }
+            _ => None,
         }
     }
 
@@ -108,12 +112,6 @@ impl<'de> Deserialize<'de> for Node {
 
 struct NodeVisitor;
 
-macro_rules! scalars {
-    ($($visit:ident($($value:ident: $kind:ty)?) => $scalar:expr,)+) => {
-        $(fn $visit<E>(self $(, $value: $kind)?) -> Result<Node, E> { Ok(Node::Scalar($scalar)) })+
-    };
-}
-
 impl<'de> Visitor<'de> for NodeVisitor {
     type Value = Node;
 
@@ -121,24 +119,45 @@ impl<'de> Visitor<'de> for NodeVisitor {
         formatter.write_str("any value")
     }
 
-    scalars! {
-        visit_unit() => Scalar::Null,
-        visit_bool(flag: bool) => Scalar::Bool(flag),
-        visit_i64(number: i64) => Scalar::Number(number.into()),
-        visit_u64(number: u64) => Scalar::Number(number.into()),
-        visit_f64(number: f64) => Number::from_f64(number).map_or(Scalar::Null, Scalar::Number),
-        visit_str(text: &str) => Scalar::Text(text.into()),
+    fn visit_unit<E>(self) -> Result<Node, E> {
+        Ok(Node::Scalar(Scalar::Null))
     }
 
-    fn visit_seq<A: SeqAccess<'de>>(self, mut items: A) -> Result<Node, A::Error> {
-        std::iter::from_fn(|| items.next_element().transpose())
-            .collect::<Result<_, _>>()
-            .map(Node::List)
+    fn visit_bool<E>(self, flag: bool) -> Result<Node, E> {
+        Ok(Node::Scalar(Scalar::Bool(flag)))
     }
 
-    fn visit_map<A: MapAccess<'de>>(self, mut fields: A) -> Result<Node, A::Error> {
-        std::iter::from_fn(|| fields.next_entry().transpose())
-            .collect::<Result<_, _>>()
-            .map(Node::Object)
+    fn visit_i64<E>(self, number: i64) -> Result<Node, E> {
+        Ok(Node::Scalar(Scalar::Number(number.into())))
+    }
+
+    fn visit_u64<E>(self, number: u64) -> Result<Node, E> {
+        Ok(Node::Scalar(Scalar::Number(number.into())))
+    }
+
+    fn visit_f64<E>(self, number: f64) -> Result<Node, E> {
+        Ok(Node::Scalar(
+            Number::from_f64(number).map_or(Scalar::Null, Scalar::Number),
+        ))
+    }
+
+    fn visit_str<E>(self, text: &str) -> Result<Node, E> {
+        Ok(Node::Scalar(Scalar::Text(text.into())))
+    }
+
+    fn visit_seq<A: SeqAccess<'de>>(self, mut list: A) -> Result<Node, A::Error> {
+        let mut items = Vec::new();
+        while let Some(item) = list.next_element()? {
+            items.push(item);
+        }
+        Ok(Node::List(items))
+    }
+
+    fn visit_map<A: MapAccess<'de>>(self, mut object: A) -> Result<Node, A::Error> {
+        let mut fields = Vec::new();
+        while let Some(field) = object.next_entry()? {
+            fields.push(field);
+        }
+        Ok(Node::Object(fields))
     }
 }

@@ -43,13 +43,20 @@ pub struct Layout {
 
 /// A JSON pointer into the envelope, as its steps.
 #[derive(Clone, DeserializeFromStr)]
-pub struct Pointer(pub(super) Vec<String>);
+pub struct Pointer(Vec<String>);
 
 #[derive(Clone, DeserializeFromStr)]
 pub struct Route(pub(super) String);
 
 #[derive(Clone, DeserializeFromStr)]
 pub struct TokenHeader(pub(super) HeaderName);
+
+impl Wire {
+    /// What a failure's code means, if the settings or our own table say.
+    pub(super) fn meaning_of(&self, code: &str) -> Option<ErrorCode> {
+        self.codes.get(code).copied().or_else(|| ErrorCode::from_backend(code))
+    }
+}
 
 impl Default for Wire {
     fn default() -> Self {
@@ -83,6 +90,10 @@ impl Default for Layout {
 }
 
 impl Pointer {
+    pub(super) fn steps(&self) -> &[String] {
+        &self.0
+    }
+
     fn of(steps: &str) -> Self {
         Self(
             steps
@@ -109,10 +120,10 @@ impl FromStr for Route {
 
     fn from_str(text: &str) -> Result<Self, Self::Err> {
         let route = text.trim();
-        route
-            .starts_with('/')
-            .then(|| Self(route.to_owned()))
-            .ok_or("must be a path that starts with /")
+        if !route.starts_with('/') {
+            return Err("must be a path that starts with /");
+        }
+        Ok(Self(route.to_owned()))
     }
 }
 

@@ -1,7 +1,7 @@
 //! Asks the person about a write. Revision 2026-07-28 returns the question and is called again
 //! with the answer; older ones are asked within the call, which only stdio can carry.
 
-use opsgate_application::{Confirmation, Question};
+use opsgate_application::{Call, Confirmation, Gateway, Handled, Progress, Question, presenter::Presented};
 use opsgate_domain::plant::{TICKET_LIFETIME, Ticket};
 use rmcp::{
     RoleServer,
@@ -48,11 +48,22 @@ pub(super) fn confirmation(request: &CallToolRequestParams, context: &Context, c
     }
 }
 
-pub(super) fn asks_inline(context: &Context, channel: &Channel) -> bool {
-    matches!(channel, Channel::Stdio { .. }) && is_old_revision(context)
+/// Makes a call and, if it needs a yes, asks within this request and makes it again with the answer.
+pub(super) async fn call_and_ask_inline(
+    gateway: &Gateway,
+    mut call: Call<'_>,
+    context: &Context,
+    input_ended: &CancellationToken,
+) -> Handled<Progress<Presented>> {
+    let handled = gateway.call(call.clone(), context.ct.cancelled()).await;
+    let Ok(Progress::MustAsk(question)) = &handled.outcome else {
+        return handled;
+    };
+    call.confirmation = ask(question, context, input_ended).await;
+    gateway.call(call, context.ct.cancelled()).await
 }
 
-pub(super) async fn ask(question: &Question, context: &Context, input_ended: &CancellationToken) -> Confirmation {
+async fn ask(question: &Question, context: &Context, input_ended: &CancellationToken) -> Confirmation {
     let asking = context
         .peer
         .create_elicitation_with_timeout(form(&question.prompt), Some(TICKET_LIFETIME));
@@ -94,7 +105,8 @@ fn is_yes(answer: &ElicitResult) -> bool {
         && answer.content.as_ref().and_then(|content| content.get(CONFIRM)) == Some(&Value::Bool(true))
 }
 
-fn is_old_revision(context: &Context) -> bool {
+/// Whether the client speaks a revision before 2026-07-28.
+pub(super) fn is_old_revision(context: &Context) -> bool {
     context
         .protocol_version()
         .is_none_or(|version| version.has_initialize())

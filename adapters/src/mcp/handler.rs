@@ -3,8 +3,12 @@
 use std::sync::Arc;
 
 use axum::http::request::Parts;
-use opsgate_application::{Answer, Call, Definition, Effect, Failure, Gateway, JsonObject, Presented, Reply};
-use opsgate_domain::call::RequestId;
+use opsgate_application::{Call, ErrorChannel, Failure, Gateway, Handled, Progress, presenter::Presented};
+use opsgate_domain::{
+    JsonObject,
+    call::RequestId,
+    tool::{Effect, ToolDefinition},
+};
 use rmcp::{
     ErrorData, RoleServer, ServerHandler,
     model::{
@@ -17,6 +21,9 @@ use serde_json::{Value, json};
 
 use super::{Channel, Scope, elicitation};
 
+type Context = RequestContext<RoleServer>;
+
+/// Its futures are boxed: rmcp moves a request's future many times, and that is as large as the largest of them.
 #[derive(Clone)]
 pub(super) struct Handler(pub Arc<Gateway>);
 
@@ -32,121 +39,110 @@ impl ServerHandler for Handler {
     async fn list_tools(
         &self,
         _: Option<PaginatedRequestParams>,
-        context: RequestContext<RoleServer>,
+        context: Context,
     ) -> Result<ListToolsResult, ErrorData> {
-        // Boxed here and below: rmcp moves a request's future many times, and it is as large as the largest.
-        let Reply { request_id, outcome } = Box::pin(self.0.list(&scope(&context)?.caller)).await;
+        let Handled { request_id, outcome } = Box::pin(self.0.list(&scope(&context)?.caller)).await;
         match outcome {
-            Ok(definitions) => Ok(ListToolsResult::with_all_items(
-                definitions.into_iter().map(tool_of).collect(),
+            Ok(tools) => Ok(ListToolsResult::with_all_items(
+                tools.iter().map(|tool| mcp_tool(tool)).collect(),
             )),
-            Err(failure) => Err(ErrorData::internal_error(
-                failure.message.clone(),
-                Some(meta(&request_id, failure_meta(&failure)).0.into()),
-            )),
+            Err(failure) => {
+                let meta = failure_meta(&request_id, &failure);
+                Err(ErrorData::internal_error(failure.message, Some(meta.0.into())))
+            }
         }
     }
 
-    async fn call_tool(
-        &self,
-        request: CallToolRequestParams,
-        context: RequestContext<RoleServer>,
-    ) -> Result<CallToolResponse, ErrorData> {
+    async fn call_tool(&self, request: CallToolRequestParams, context: Context) -> Result<CallToolResponse, ErrorData> {
         let scope = scope(&context)?;
-        let confirmation = elicitation::confirmation(&request, &context, &scope.channel);
-        let mut call = Call {
+        let call = Call {
             caller: &scope.caller,
+            confirmation: elicitation::confirmation(&request, &context, &scope.channel),
             tool: &request.name,
             arguments: request.arguments.unwrap_or_default(),
-            confirmation,
         };
-        // An old revision is asked within this request, which then needs the call a second time.
-        let again = elicitation::asks_inline(&context, &scope.channel).then(|| call.clone());
-        let mut reply = Box::pin(self.0.call(call, context.ct.cancelled())).await;
-        if let (Ok(Answer::Ask(question)), Some(again), Channel::Stdio { input_ended }) =
-            (&reply.outcome, again, &scope.channel)
-        {
-            call = Call {
-                confirmation: Box::pin(elicitation::ask(question, &context, input_ended)).await,
-                ..again
-            };
-            reply = Box::pin(self.0.call(call, context.ct.cancelled())).await;
-        }
-        respond(reply, &scope.channel)
+        let handled = match &scope.channel {
+            Channel::Stdio { input_ended } if elicitation::is_old_revision(&context) => {
+                Box::pin(elicitation::call_and_ask_inline(&self.0, call, &context, input_ended)).await
+            }
+            _ => Box::pin(self.0.call(call, context.ct.cancelled())).await,
+        };
+        respond(handled, &scope.channel)
     }
 }
 
-pub fn tool_of(definition: &Definition) -> Tool {
-    let writes = definition.effect == Effect::Write;
-    let annotations = ToolAnnotations::with_title(definition.title)
+pub fn mcp_tool(tool: &ToolDefinition) -> Tool {
+    let writes = tool.effect == Effect::Write;
+    let annotations = ToolAnnotations::with_title(&tool.title)
         .read_only(!writes)
         .destructive(writes)
-        .idempotent(definition.effect == Effect::Read)
+        .idempotent(tool.effect == Effect::Read)
         .open_world(false);
-    Tool::new(definition.name, definition.description, definition.input_schema.clone())
-        .with_title(definition.title)
+    Tool::new(tool.name.clone(), tool.description.clone(), tool.input_schema().clone())
+        .with_title(&tool.title)
         .with_annotations(annotations)
 }
 
-fn scope(context: &RequestContext<RoleServer>) -> Result<&Arc<Scope>, ErrorData> {
-    let over_http = || context.extensions.get::<Parts>()?.extensions.get();
-    context
-        .extensions
-        .get()
-        .or_else(over_http)
-        .ok_or_else(|| ErrorData::internal_error("no caller was established", None))
+fn scope(context: &Context) -> Result<&Arc<Scope>, ErrorData> {
+    // Over HTTP, rmcp hands on the request's own extensions inside its `Parts`.
+    let scope = match context.extensions.get::<Parts>() {
+        Some(parts) => parts.extensions.get(),
+        None => context.extensions.get(),
+    };
+    scope.ok_or_else(|| ErrorData::internal_error("no caller was established", None))
 }
 
-fn respond(
-    Reply { request_id, outcome }: Reply<Answer<Presented>>,
-    channel: &Channel,
-) -> Result<CallToolResponse, ErrorData> {
-    match outcome {
-        Ok(Answer::Done(Presented { text, structured })) => {
+fn respond(handled: Handled<Progress<Presented>>, channel: &Channel) -> Result<CallToolResponse, ErrorData> {
+    let request_id = &handled.request_id;
+    match handled.outcome {
+        Ok(Progress::Done(Presented { text, structured })) => {
             let mut result = CallToolResult::success(vec![ContentBlock::text(text)]);
             result.structured_content = Some(structured_content(structured, channel)?);
-            Ok(result.with_meta(Some(meta(&request_id, JsonObject::new()))).into())
+            Ok(result.with_meta(Some(meta(request_id))).into())
         }
-        Ok(Answer::Ask(question)) => Ok(elicitation::input_required(question)
-            .with_meta(meta(&request_id, JsonObject::new()))
-            .into()),
+        Ok(Progress::MustAsk(question)) => Ok(elicitation::input_required(question).with_meta(meta(request_id)).into()),
         Err(failure) => {
-            let meta = meta(&request_id, failure_meta(&failure));
-            if failure.is_invalid_request {
-                return Err(ErrorData::invalid_params(failure.message, Some(meta.0.into())));
+            let meta = failure_meta(request_id, &failure);
+            match failure.channel {
+                ErrorChannel::ProtocolError => Err(ErrorData::invalid_params(failure.message, Some(meta.0.into()))),
+                ErrorChannel::ToolResult => {
+                    let text = format!("{}\n[{}]", failure.message, request_id.as_str());
+                    Ok(CallToolResult::error(vec![ContentBlock::text(text)])
+                        .with_meta(Some(meta))
+                        .into())
+                }
             }
-            let text = format!("{}\n[{}]", failure.message, request_id.as_str());
-            Ok(CallToolResult::error(vec![ContentBlock::text(text)])
-                .with_meta(Some(meta))
-                .into())
         }
     }
 }
 
 fn structured_content(json: String, channel: &Channel) -> Result<Value, ErrorData> {
-    let content = match channel {
-        Channel::Stdio { .. } => serde_json::from_str(&json).ok(),
-        Channel::Http { structured } => structured.set(json).ok().map(|()| json!({})),
-    };
-    content.ok_or_else(|| ErrorData::internal_error("the result cannot be encoded", None))
+    match channel {
+        Channel::Stdio { .. } => {
+            serde_json::from_str(&json).map_err(|_| ErrorData::internal_error("the result cannot be encoded", None))
+        }
+        // rmcp gets a placeholder, and `splice` puts the text in its place.
+        Channel::Http { structured } => {
+            structured.get_or_init(|| json);
+            Ok(json!({}))
+        }
+    }
 }
 
-fn meta(request_id: &RequestId, mut fields: JsonObject) -> MetaObject {
-    fields.insert("request_id".to_owned(), request_id.as_str().into());
-    MetaObject(fields)
+fn meta(request_id: &RequestId) -> MetaObject {
+    MetaObject(JsonObject::from_iter([(
+        "request_id".to_owned(),
+        request_id.as_str().into(),
+    )]))
 }
 
-fn failure_meta(failure: &Failure) -> JsonObject {
-    let always = [
-        ("code", json!(failure.code.as_str())),
-        ("retryable", json!(failure.code.is_retryable())),
-    ];
-    let wait = failure
-        .retry_after
-        .map(|wait| ("retry_after_seconds", json!(wait.as_secs())));
-    always
-        .into_iter()
-        .chain(wait)
-        .map(|(key, value)| (key.to_owned(), value))
-        .collect()
+fn failure_meta(request_id: &RequestId, failure: &Failure) -> MetaObject {
+    let mut meta = meta(request_id);
+    meta.0.insert("code".to_owned(), failure.code.as_str().into());
+    meta.0
+        .insert("retryable".to_owned(), failure.code.is_retryable().into());
+    if let Some(wait) = failure.retry_after {
+        meta.0.insert("retry_after_seconds".to_owned(), wait.as_secs().into());
+    }
+    meta
 }

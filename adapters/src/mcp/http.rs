@@ -1,66 +1,67 @@
-//! Stateless MCP over Streamable HTTP: any instance serves any request.
+//! Stateless MCP over Streamable HTTP, for requests that have passed the server's checks.
 
-mod endpoint;
-mod hosts;
-mod listener;
-mod refusal;
-mod splice;
-
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use axum::{
-    Router,
+    Extension,
+    body::Body,
     extract::{Request, State},
-    http::{StatusCode, header::CONTENT_TYPE},
-    response::IntoResponse,
-    routing::{get, post},
+    http::{HeaderValue, header::ACCEPT},
+    response::Response,
 };
-use endpoint::Endpoint;
-pub use hosts::{AcceptedHosts, Origin};
-use opsgate_application::{Gateway, access::Sessions};
-use prometheus_client::encoding::prometheus_text;
-use tokio::net::TcpListener;
-use tokio_util::{sync::CancellationToken, task::TaskTracker};
+use opsgate_application::Gateway;
+use opsgate_domain::access::Caller;
+use rmcp::transport::streamable_http_server::{
+    StreamableHttpServerConfig, StreamableHttpService, session::never::NeverSessionManager,
+};
+use tokio_util::task::TaskTracker;
 
-use crate::telemetry::Telemetry;
+use super::{Channel, Scope, handler::Handler, splice};
 
-pub struct HttpServer {
-    pub gateway: Arc<Gateway>,
-    pub sessions: Sessions,
-    pub hosts: AcceptedHosts,
-    pub telemetry: Arc<Telemetry>,
+pub(crate) struct Endpoint {
+    rmcp: StreamableHttpService<Handler, NeverSessionManager>,
+    in_flight: TaskTracker,
 }
 
-impl HttpServer {
-    /// Serves until `stop` fires, and then until the calls in flight are done.
-    pub async fn serve(self, listener: TcpListener, stop: &CancellationToken) {
-        let calls = TaskTracker::new();
-        let mcp = post(async |State(endpoint): State<Arc<Endpoint>>, request: Request| endpoint.answer(request).await);
-        let ready = async |State(endpoint): State<Arc<Endpoint>>| match endpoint.server.sessions.store.ping().await {
-            Ok(()) => (StatusCode::OK, "ready\n"),
-            Err(_) => (StatusCode::SERVICE_UNAVAILABLE, "the session store cannot be reached\n"),
-        };
-        let router = Router::new()
-            .route("/mcp", mcp.clone())
-            .route("/mcp/", mcp)
-            .route("/healthz", get(async || "ok\n"))
-            .route("/readyz", get(ready))
-            .with_state(Arc::new(Endpoint::new(self, calls.clone())));
-        listener::serve(listener, router, &calls, stop).await;
+impl Endpoint {
+    pub(crate) fn new(gateway: Arc<Gateway>, in_flight: TaskTracker) -> Self {
+        let config = StreamableHttpServerConfig::default()
+            .with_legacy_session_mode(false)
+            .with_json_response(true)
+            // The host layer has checked both, before the session store was asked.
+            .disable_allowed_hosts()
+            .disable_allowed_origins();
+        let new_handler = move || Ok(Handler(gateway.clone()));
+        Self {
+            rmcp: StreamableHttpService::new(new_handler, Arc::default(), config),
+            in_flight,
+        }
     }
 }
 
-/// Serves `/metrics` until `stop` fires.
-pub async fn serve_metrics(telemetry: Arc<Telemetry>, listener: TcpListener, stop: &CancellationToken) {
-    let metrics = async move || match telemetry.exposition() {
-        Ok(text) => ([(CONTENT_TYPE, prometheus_text::CONTENT_TYPE)], text).into_response(),
-        Err(_) => StatusCode::INTERNAL_SERVER_ERROR.into_response(),
-    };
-    listener::serve(
-        listener,
-        Router::new().route("/metrics", get(metrics)),
-        &TaskTracker::new(),
-        stop,
-    )
-    .await;
+pub(crate) async fn answer(
+    State(endpoint): State<Arc<Endpoint>>,
+    Extension(caller): Extension<Arc<Caller>>,
+    mut request: Request,
+) -> Response {
+    let scope = Arc::new(Scope {
+        caller,
+        channel: Channel::Http {
+            structured: OnceLock::new(),
+        },
+        _in_flight: endpoint.in_flight.token(),
+    });
+    request.extensions_mut().insert(scope.clone());
+    // Replies are always JSON, but rmcp insists that a client accept event streams too.
+    request
+        .headers_mut()
+        .insert(ACCEPT, HeaderValue::from_static("application/json, text/event-stream"));
+
+    let response = endpoint.rmcp.handle(request).await;
+    match &scope.channel {
+        Channel::Http { structured } if let Some(json) = structured.get() => {
+            splice::with_structured_content(response, json).await
+        }
+        _ => response.map(Body::new),
+    }
 }

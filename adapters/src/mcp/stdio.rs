@@ -32,7 +32,7 @@ where
     let inner = AsyncRwTransport::new_server(input, output).with_max_line_length(MAX_REQUEST_BYTES);
     let transport = Draining {
         inner,
-        caller,
+        caller: Arc::new(caller),
         calls: calls.clone(),
         input_ended: stop.child_token(),
     };
@@ -50,7 +50,7 @@ where
 /// done: after it, rmcp would give them only five seconds.
 struct Draining<T> {
     inner: T,
-    caller: Caller,
+    caller: Arc<Caller>,
     calls: TaskTracker,
     input_ended: CancellationToken,
 }
@@ -63,22 +63,22 @@ impl<T: Transport<RoleServer>> Transport<RoleServer> for Draining<T> {
     }
 
     async fn receive(&mut self) -> Option<ClientJsonRpcMessage> {
-        if let Some(Some(mut message)) = self.input_ended.run_until_cancelled(self.inner.receive()).await {
-            let channel = Channel::Stdio {
-                input_ended: self.input_ended.clone(),
-            };
-            if is_work(&message) {
-                message.insert_extension(Arc::new(Scope {
-                    caller: self.caller.clone(),
-                    channel,
-                    _in_flight: self.calls.token(),
-                }));
-            }
-            return Some(message);
+        let received = self.input_ended.run_until_cancelled(self.inner.receive()).await;
+        let Some(mut message) = received.flatten() else {
+            self.input_ended.cancel();
+            self.calls.wait().await;
+            return None;
+        };
+        if is_about_tools(&message) {
+            message.insert_extension(Arc::new(Scope {
+                caller: self.caller.clone(),
+                channel: Channel::Stdio {
+                    input_ended: self.input_ended.clone(),
+                },
+                _in_flight: self.calls.token(),
+            }));
         }
-        self.input_ended.cancel();
-        self.calls.wait().await;
-        None
+        Some(message)
     }
 
     fn close(&mut self) -> impl Future<Output = Result<(), T::Error>> + Send {
@@ -86,7 +86,7 @@ impl<T: Transport<RoleServer>> Transport<RoleServer> for Draining<T> {
     }
 }
 
-/// rmcp holds on to the opening request, and to a subscription, for as long as it serves.
-fn is_work(message: &ClientJsonRpcMessage) -> bool {
+/// Only these requests end by themselves. rmcp holds on to the opening one, and to a subscription, while it serves.
+fn is_about_tools(message: &ClientJsonRpcMessage) -> bool {
     matches!(message, ClientJsonRpcMessage::Request(request) if request.request.method().starts_with("tools/"))
 }

@@ -8,68 +8,22 @@ use std::{
 };
 
 use async_trait::async_trait;
-use indexmap::IndexMap;
+
 use opsgate_domain::{
-    plant::{AuditEntry, AuditLog},
+    plant::{AuditEntry, AuditFilter, AuditLines, AuditLog},
     store::StoreError,
 };
 
-use crate::private_file;
+use crate::store::private_file;
 
 /// A disk that takes longer counts as one that cannot be written.
 const APPEND_TIMEOUT: Duration = Duration::from_secs(5);
 
-#[derive(Clone)]
 pub struct AuditFile(pub PathBuf);
 
-#[derive(Default)]
-pub struct AuditTrail {
-    /// The last line of each write, with the time of its first.
-    pub writes: Vec<AuditEntry>,
-    pub unreadable_lines: Vec<usize>,
-}
-
 impl AuditFile {
-    /// Whether a line could be appended. It writes none.
-    pub fn check(&self) -> Result<(), StoreError> {
-        private_file::open(&self.0)
-            .map(drop)
-            .map_err(|error| self.error(&error))
-    }
-
-    /// Reads the file a line at a time, and holds only the writes that are wanted.
-    pub fn read(&self, is_wanted: impl Fn(&AuditEntry) -> bool) -> Result<AuditTrail, StoreError> {
-        let file = match File::open(&self.0) {
-            Err(error) if error.kind() == io::ErrorKind::NotFound => return Ok(AuditTrail::default()),
-            opened => opened.map_err(|error| self.error(&error))?,
-        };
-        let mut writes: IndexMap<String, AuditEntry> = IndexMap::new();
-        let mut unreadable_lines = Vec::new();
-        for (index, line) in BufReader::new(file).split(b'\n').enumerate() {
-            let line = line.map_err(|error| self.error(&error))?;
-            match serde_json::from_slice::<AuditEntry>(&line) {
-                Ok(entry) => match writes.get_mut(&entry.request_id) {
-                    Some(first) => {
-                        *first = AuditEntry {
-                            time: first.time,
-                            ..entry
-                        }
-                    }
-                    None if is_wanted(&entry) => drop(writes.insert(entry.request_id.clone(), entry)),
-                    None => {}
-                },
-                Err(_) if line.trim_ascii().is_empty() => {}
-                Err(_) => unreadable_lines.push(index + 1),
-            }
-        }
-        Ok(AuditTrail {
-            writes: writes.into_values().collect(),
-            unreadable_lines,
-        })
-    }
-
-    fn error(&self, error: &io::Error) -> StoreError {
-        StoreError(format!("{}: {error}", self.0.display()))
+    fn error(&self, error: io::Error) -> StoreError {
+        StoreError::new(format!("{}: {error}", self.0.display()))
     }
 }
 
@@ -79,8 +33,33 @@ impl AuditLog for AuditFile {
         let (path, entry) = (self.0.clone(), entry.clone());
         let appending = tokio::task::spawn_blocking(move || append(&path, &entry));
         let appended = async { tokio::time::timeout(APPEND_TIMEOUT, appending).await?? };
-        appended.await.map_err(|error| self.error(&error))
+        appended.await.map_err(|error| self.error(error))
     }
+
+    async fn check(&self) -> Result<(), StoreError> {
+        private_file::open(&self.0).map(drop).map_err(|error| self.error(error))
+    }
+
+    async fn read(&self, filter: &AuditFilter) -> Result<AuditLines, StoreError> {
+        read(&self.0, filter).map_err(|error| self.error(error))
+    }
+}
+
+fn read(path: &Path, filter: &AuditFilter) -> io::Result<AuditLines> {
+    let mut lines = AuditLines::default();
+    if !path.try_exists()? {
+        return Ok(lines);
+    }
+    for (number, line) in (1..).zip(BufReader::new(File::open(path)?).split(b'\n')) {
+        let line = line?;
+        match serde_json::from_slice(&line) {
+            Ok(entry) if filter.takes(&entry) => lines.entries.push(entry),
+            Ok(_) => {}
+            Err(_) if line.trim_ascii().is_empty() => {}
+            Err(_) => lines.unreadable.push(number),
+        }
+    }
+    Ok(lines)
 }
 
 fn append(path: &Path, entry: &AuditEntry) -> io::Result<()> {
@@ -99,7 +78,7 @@ fn append(path: &Path, entry: &AuditEntry) -> io::Result<()> {
     file.write_all(&line)?;
     file.sync_data()?;
     #[cfg(unix)]
-    if let Some(folder) = path.parent().filter(|_| is_new) {
+    if is_new && let Some(folder) = path.parent() {
         File::open(folder)?.sync_all()?;
     }
     Ok(())

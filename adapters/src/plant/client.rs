@@ -1,16 +1,23 @@
+//! The platform's five routes, and what their replies mean.
+
 use async_trait::async_trait;
 use opsgate_domain::{
-    backend::CallContext,
-    plant::{ApprovedBatch, Batch, PlantApi, PlantAuth, PlantError, PlantErrorKind, PlantQuery, PlantReply, Project},
+    backend::{CallContext, TransportError},
+    plant::{
+        AiSystem, ApprovedBatch, Batch, Delivery, LoginError, OnlineStatus, OnlineStatusQuery, Page, PlantAccess,
+        PlantApi, PlantAuth, PlantError, PlantReply, PlantResult, Project, Strategy, StrategySearch, SystemSearch,
+    },
     secret::{Token, redact},
-    text::first_chars,
 };
 use reqwest::header::{AUTHORIZATION, HeaderMap};
 use secrecy::ExposeSecret;
 use serde::Serialize;
 use serde_json::json;
 
-use super::reply::Head;
+use super::{
+    reply::ReplyFields,
+    response::{PlantResponse, no_reply},
+};
 use crate::upstream::{Connection, HttpReply, Upstream, secret_header};
 
 const LOGIN: &str = "/api/ai/auth/password_login";
@@ -19,93 +26,134 @@ const STRATEGIES: &str = "/api/ai/ai_rcmd_operation/search_ai_rcmd_operation";
 const ONLINE_STATUS: &str = "/api/ai/ai_rcmd_operation/ai_online_v2";
 const WRITE: &str = "/basedataportal/value/set_multi_values";
 
-const EXCERPT_CHARS: usize = 300;
-
 pub struct PlantClient {
     pub upstream: Upstream,
     pub expired_token_codes: Vec<i64>,
 }
 
-/// A reply, from which the request's token is removed already.
-struct Answer<'a> {
-    project: &'a Project,
-    route: &'static str,
-    status: u16,
-    text: String,
-    head: Head,
-}
-
 #[async_trait]
 impl PlantAuth for PlantClient {
-    async fn login(&self, context: &CallContext, project: &Project) -> Result<Token, PlantError> {
+    async fn login(&self, context: &CallContext, project: &Project) -> Result<Token, LoginError> {
         let body = json!({"username": project.username, "password": project.password.expose_secret()});
-        let answer = self.post(context, project, LOGIN, None, &body).await?;
-        let token = answer.head.token.clone().and_then(|token| Token::try_from(token).ok());
-        let is_json = answer.text.trim_start().starts_with(['{', '[', '"']);
-        match (answer.is_2xx(), answer.head.errcode, token) {
-            (true, Some(0.0), Some(token)) => Ok(token),
-            // Under any status: a refusal must be known as one, or the account is soon locked.
-            (_, Some(code), _) if code != 0.0 => Err(PlantError {
-                envelope: None,
-                ..self.errcode(answer, code)
-            }),
-            // These are not quoted, as they may well hold a token under another name.
-            (true, ..) if is_json => Err(answer.unexpected("it lacks errcode 0 or a usable token")),
-            _ if is_json && answer.text.to_lowercase().contains("token") => Err(answer.unexpected("")),
-            _ => Err(answer.quoted()),
+        match self.post(context, project, LOGIN, None, &body).await {
+            Ok(response) => self.login_outcome(&response),
+            Err(error) => Err(LoginError::Failed(no_reply(LOGIN, error))),
         }
     }
 }
 
 #[async_trait]
 impl PlantApi for PlantClient {
-    async fn read(
-        &self,
-        context: &CallContext,
-        project: &Project,
-        token: &Token,
-        query: &PlantQuery,
-    ) -> Result<PlantReply, PlantError> {
-        let route = match query {
-            PlantQuery::Systems { .. } => SYSTEMS,
-            PlantQuery::Strategies { .. } => STRATEGIES,
-            PlantQuery::OnlineStatus { .. } => ONLINE_STATUS,
-        };
-        let answer = self.post(context, project, route, Some(token), query).await?;
-        match (answer.is_2xx(), answer.head.errcode) {
-            (true, Some(0.0)) => Ok(PlantReply {
-                page: answer.head.page(),
-                text: answer.text,
-            }),
-            (true, Some(code)) => Err(self.errcode(answer, code)),
-            _ => Err(answer.quoted()),
-        }
+    async fn systems(&self, access: &PlantAccess, search: &SystemSearch) -> PlantResult<Page<AiSystem>> {
+        self.read(access, SYSTEMS, search, ReplyFields::into_systems).await
     }
 
-    async fn write(
-        &self,
-        context: &CallContext,
-        project: &Project,
-        token: &Token,
-        batch: &ApprovedBatch,
-    ) -> Result<PlantReply, PlantError> {
+    async fn strategies(&self, access: &PlantAccess, search: &StrategySearch) -> PlantResult<Page<Strategy>> {
+        self.read(access, STRATEGIES, search, ReplyFields::into_strategies)
+            .await
+    }
+
+    async fn online_status(&self, access: &PlantAccess, query: &OnlineStatusQuery) -> PlantResult<Vec<OnlineStatus>> {
+        self.read(access, ONLINE_STATUS, query, ReplyFields::into_online_statuses)
+            .await
+    }
+
+    async fn write(&self, access: &PlantAccess, batch: &ApprovedBatch) -> Delivery {
         let batch: &Batch = batch;
-        let answer = self.post(context, project, WRITE, Some(token), batch).await?;
-        match (answer.is_2xx(), answer.head.state, answer.head.errcode) {
-            (true, Some(0.0), None | Some(0.0)) => Ok(PlantReply {
-                text: answer.text,
-                page: None,
-            }),
-            (true, Some(state), _) if state != 0.0 => {
-                Err(answer.code("state", state, answer.head.state_info.as_deref(), false))
-            }
-            (true, _, Some(code)) if code != 0.0 => Err(self.errcode(answer, code)),
-            _ => Err(answer.quoted()),
+        match self
+            .post(&access.context, &access.project, WRITE, Some(&access.token), batch)
+            .await
+        {
+            Ok(response) => self.write_outcome(response),
+            Err(error) if error.was_not_sent() => Delivery::NotSent(no_reply(WRITE, error)),
+            Err(error) => Delivery::Unknown(no_reply(WRITE, error)),
         }
     }
 }
 
 impl PlantClient {
+    async fn read<Facts>(
+        &self,
+        access: &PlantAccess,
+        route: &'static str,
+        body: &(impl Serialize + Sync),
+        facts: fn(ReplyFields) -> Facts,
+    ) -> PlantResult<Facts> {
+        let response = self
+            .post(&access.context, &access.project, route, Some(&access.token), body)
+            .await;
+        let response = response.map_err(|error| no_reply(route, error))?;
+        match response.fields.errcode {
+            Some(0.0) if response.is_2xx() => Ok(PlantReply {
+                json: response.text,
+                facts: facts(response.fields),
+            }),
+            Some(errcode) if response.is_2xx() => Err(self.errcode_error(&response, errcode)),
+            _ => Err(response.unexpected(&response.text)),
+        }
+    }
+
+    fn login_outcome(&self, response: &PlantResponse<'_>) -> Result<Token, LoginError> {
+        let token = response
+            .fields
+            .token
+            .clone()
+            .and_then(|token| Token::try_from(token).ok());
+        match (response.fields.errcode, token) {
+            (Some(0.0), Some(token)) if response.is_2xx() => Ok(token),
+            // Under any status: a refusal must be known as one, or the account is soon locked.
+            (Some(errcode), _) if errcode != 0.0 => {
+                let error = self.errcode_error(response, errcode);
+                Err(LoginError::Refused(PlantError {
+                    raw_reply: None,
+                    ..error
+                }))
+            }
+            _ => {
+                let error = response.unexpected(quotable_part_of_login(response));
+                Err(if response.status_refuses() {
+                    LoginError::Refused(error)
+                } else {
+                    LoginError::Failed(error)
+                })
+            }
+        }
+    }
+
+    fn write_outcome(&self, response: PlantResponse<'_>) -> Delivery {
+        if !response.is_2xx() {
+            let error = response.unexpected(&response.text);
+            return match response.status {
+                401 => Delivery::Unauthorized(error),
+                _ if response.status_refuses() => Delivery::Refused(error),
+                _ => Delivery::Unknown(error),
+            };
+        }
+        let errcode = response.fields.errcode.filter(|errcode| *errcode != 0.0);
+        match (response.fields.state, errcode) {
+            (Some(0.0), None) => Delivery::Accepted(response.text),
+            (Some(state), _) if state != 0.0 => {
+                Delivery::Refused(response.code_error("state", state, response.fields.state_info.as_deref()))
+            }
+            (_, Some(errcode)) => match self.errcode_error(&response, errcode) {
+                error if error.is_token_expired => Delivery::Refused(error),
+                // Any other code than the write's own `state` may be that of a proxy that gave up waiting.
+                error => Delivery::Unknown(error),
+            },
+            (_, None) => Delivery::Unknown(response.unexpected(&response.text)),
+        }
+    }
+
+    fn errcode_error(&self, response: &PlantResponse<'_>, errcode: f64) -> PlantError {
+        PlantError {
+            is_token_expired: self
+                .expired_token_codes
+                .iter()
+                .any(|&expired| expired as f64 == errcode),
+            ..response.code_error("errcode", errcode, response.fields.msg.as_deref())
+        }
+    }
+
     async fn post<'a>(
         &self,
         context: &CallContext,
@@ -113,85 +161,42 @@ impl PlantClient {
         route: &'static str,
         token: Option<&Token>,
         body: &(impl Serialize + Sync),
-    ) -> Result<Answer<'a>, PlantError> {
-        let headers = token.map_or_else(HeaderMap::new, |token| secret_header(AUTHORIZATION, token.expose()));
+    ) -> Result<PlantResponse<'a>, TransportError> {
+        let headers = match token {
+            Some(token) => secret_header(AUTHORIZATION, token.expose()),
+            None => HeaderMap::new(),
+        };
         let connection = if route == WRITE {
             Connection::Fresh
         } else {
             Connection::Pooled
         };
-        let sent = self
-            .upstream
-            .post(context, project.base_url.join(route), headers, body, connection)
-            .await;
-        let HttpReply { status, text, is_utf8 } = sent.map_err(|error| PlantError {
-            route,
-            kind: PlantErrorKind::Transport(error),
-            envelope: None,
-        })?;
+        let url = project.base_url.join(route);
+        let HttpReply { status, text, is_utf8 } = self.upstream.post(context, url, headers, body, connection).await?;
         let text = redact(text, token.map_or("", Token::expose));
-        let head = Head::read(&text).filter(|_| is_utf8).unwrap_or_default();
-        Ok(Answer {
+        let fields = if is_utf8 {
+            ReplyFields::read(&text)
+        } else {
+            ReplyFields::default()
+        };
+        Ok(PlantResponse {
             project,
             route,
             status,
             text,
-            head,
+            fields,
         })
-    }
-
-    fn errcode(&self, answer: Answer<'_>, code: f64) -> PlantError {
-        let token_expired = self.expired_token_codes.iter().any(|expired| *expired as f64 == code);
-        answer.code("errcode", code, answer.head.msg.as_deref(), token_expired)
     }
 }
 
-impl Answer<'_> {
-    fn is_2xx(&self) -> bool {
-        (200..300).contains(&self.status)
-    }
-
-    fn code(&self, field: &'static str, code: f64, message: Option<&str>, token_expired: bool) -> PlantError {
-        let kind = PlantErrorKind::Code {
-            field,
-            code,
-            message: self.excerpt(message.unwrap_or_default()),
-            token_expired,
-        };
-        PlantError {
-            route: self.route,
-            kind,
-            envelope: Some(self.without_secrets(&self.text)),
-        }
-    }
-
-    fn quoted(&self) -> PlantError {
-        self.unexpected(&self.text)
-    }
-
-    fn unexpected(&self, words: &str) -> PlantError {
-        let kind = PlantErrorKind::Unexpected {
-            status: self.status,
-            excerpt: self.excerpt(words),
-        };
-        PlantError {
-            route: self.route,
-            kind,
-            envelope: None,
-        }
-    }
-
-    /// Cut last, so that no half of a secret is left.
-    fn excerpt(&self, text: &str) -> String {
-        first_chars(&self.without_secrets(text), EXCERPT_CHARS).to_owned()
-    }
-
-    fn without_secrets(&self, text: &str) -> String {
-        [
-            self.project.password.expose_secret(),
-            self.head.token.as_deref().unwrap_or_default(),
-        ]
-        .into_iter()
-        .fold(text.to_owned(), redact)
+/// JSON that answers a login may well hold a token under another name.
+fn quotable_part_of_login<'a>(response: &'a PlantResponse<'_>) -> &'a str {
+    let is_json = response.text.trim_start().starts_with(['{', '[', '"']);
+    if is_json && response.is_2xx() {
+        "it lacks errcode 0 or a usable token"
+    } else if is_json && response.text.to_lowercase().contains("token") {
+        ""
+    } else {
+        &response.text
     }
 }

@@ -27,13 +27,15 @@ pub fn read_projects(text: &str) -> Result<Projects, StoreError> {
 
 impl ProjectsRow {
     pub(super) fn parse(text: &str) -> Result<Self, StoreError> {
-        let text = Some(trimmed(text)).filter(|text| !text.is_empty()).unwrap_or("[]");
+        let text = trimmed(text);
+        if text.is_empty() {
+            return Ok(Self(Vec::new()));
+        }
         serde_json::from_str(text).map(Self).map_err(|error| {
-            let problem = if error.is_data() { "a JSON array" } else { "valid JSON" };
-            StoreError(format!(
-                "the projects row is not {problem} (line {}, column {})",
-                error.line(),
-                error.column()
+            let expected = if error.is_data() { "a JSON array" } else { "valid JSON" };
+            let (line, column) = (error.line(), error.column());
+            StoreError::bad_content(format!(
+                "the projects row is not {expected} (line {line}, column {column})"
             ))
         })
     }
@@ -42,8 +44,8 @@ impl ProjectsRow {
         let mut same_key = self.0.iter_mut().filter(|raw| has_key(raw, &project.key));
         match (same_key.next(), same_key.next()) {
             (Some(_), Some(_)) => {
-                return Err(StoreError(
-                    "the project_key occurs more than once; remove the project first".into(),
+                return Err(StoreError::bad_content(
+                    "the project_key occurs more than once; remove the project first",
                 ));
             }
             (Some(raw), None) => *raw = Fields::of(raw).updated(project)?,
@@ -53,7 +55,9 @@ impl ProjectsRow {
     }
 
     pub(super) fn remove(&mut self, key: &str) -> bool {
-        self.0.extract_if(.., |raw| has_key(raw, key)).count() > 0
+        let count_before = self.0.len();
+        self.0.retain(|raw| !has_key(raw, key));
+        self.0.len() < count_before
     }
 
     pub(super) fn to_text(&self) -> String {
@@ -94,11 +98,13 @@ impl Fields {
             username: self.trimmed("username")?,
             password: self.text("password")?.into(),
         };
-        self.enabled()
-            .map(|_| project)
-            .ok_or_else(|| "enabled must be true or false".to_owned())
+        if self.enabled().is_none() {
+            return Err("enabled must be true or false".to_owned());
+        }
+        Ok(project)
     }
 
+    /// `None` if it is missing, or neither true nor false.
     fn enabled(&self) -> Option<bool> {
         match self
             .0
@@ -131,7 +137,7 @@ impl Fields {
     }
 
     fn updated(mut self, project: &Project) -> Result<Box<RawValue>, StoreError> {
-        let unwritable = |_| StoreError("the entry cannot be written as JSON".to_owned());
+        let unwritable = |_| StoreError::new("the entry cannot be written as JSON");
         let texts = [
             ("project_key", project.key.as_str()),
             ("project_name", &project.name),

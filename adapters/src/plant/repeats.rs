@@ -1,50 +1,41 @@
-//! The claims on batches and on refused logins: in Redis for several instances, else in `opsgate.db`, where the next
-//! `opsgate call` and a restarted server find them too.
+//! The claims on batches: in Redis for several instances, else in `opsgate.db`, where the next `opsgate call` and a
+//! restarted server find them too.
 
-use std::{path::PathBuf, time::Duration};
+use std::time::Duration;
 
 use async_trait::async_trait;
-use opsgate_domain::{digest::Digest, plant::RepeatGuard, store::StoreError};
-
-use crate::{
-    redis::Redis,
-    sql::{Database, DatabaseUrl},
+use opsgate_domain::{
+    digest::{Digest, random_hex},
+    plant::RepeatGuard,
+    store::StoreError,
 };
+use sqlx::{query, query_as};
 
-pub struct SqliteRepeats(Database);
-
-impl SqliteRepeats {
-    pub fn new(own_database: PathBuf) -> Self {
-        let table = "CREATE TABLE IF NOT EXISTS claims (digest TEXT PRIMARY KEY, until REAL NOT NULL)";
-        Self(Database::new(DatabaseUrl::Own(own_database), table))
-    }
-}
+use crate::store::{Redis, SqliteDatabase, set_for};
 
 #[async_trait]
-impl RepeatGuard for SqliteRepeats {
+impl RepeatGuard for SqliteDatabase {
     async fn is_claimed(&self, key: &Digest) -> Result<bool, StoreError> {
-        let sql = "SELECT digest FROM claims WHERE digest = ? AND until > unixepoch('subsec')";
-        Ok(!self.0.texts(sql, &[key.as_str()]).await?.is_empty())
+        let select = query_as("SELECT until > unixepoch('subsec') FROM claims WHERE digest = ?");
+        let rows: Vec<(bool,)> = self.fetch(select.bind(key.as_str())).await?;
+        Ok(rows == [(true,)])
     }
 
     async fn claim(&self, key: &Digest, lifetime: Duration) -> Result<bool, StoreError> {
-        self.0
-            .execute("DELETE FROM claims WHERE until <= unixepoch('subsec')", &[])
+        self.execute(query("DELETE FROM claims WHERE until <= unixepoch('subsec')"))
             .await?;
-        let sql = "INSERT OR IGNORE INTO claims VALUES (?, unixepoch('subsec') + ?)";
-        Ok(self
-            .0
-            .execute(sql, &[key.as_str(), &lifetime.as_secs_f64().to_string()])
-            .await?
-            > 0)
+        let insert = query("INSERT OR IGNORE INTO claims (digest, until) VALUES (?, unixepoch('subsec') + ?)");
+        let inserted = self
+            .execute(insert.bind(key.as_str()).bind(lifetime.as_secs_f64()))
+            .await?;
+        Ok(inserted == 1)
     }
 
     async fn release_after(&self, key: &Digest, delay: Duration) -> Result<(), StoreError> {
-        let sql = "REPLACE INTO claims VALUES (?, unixepoch('subsec') + ?)";
-        self.0
-            .execute(sql, &[key.as_str(), &delay.as_secs_f64().to_string()])
-            .await
-            .map(drop)
+        let replace = query("REPLACE INTO claims (digest, until) VALUES (?, unixepoch('subsec') + ?)");
+        self.execute(replace.bind(key.as_str()).bind(delay.as_secs_f64()))
+            .await?;
+        Ok(())
     }
 }
 
@@ -55,26 +46,23 @@ impl RepeatGuard for Redis {
     }
 
     async fn claim(&self, key: &Digest, lifetime: Duration) -> Result<bool, StoreError> {
-        // The look first also replaces a connection that died while idle, which the claim itself may not.
-        Ok(!self.is_claimed(key).await? && self.once(set(key, lifetime).arg("NX")).await?)
+        // The owner makes the claim safe to send again: a second try finds that the first one got it.
+        let (key, owner) = (redis_key(key), random_hex::<16>());
+        if self.repeatable(set_for(&key, &owner, lifetime).arg("NX")).await? {
+            return Ok(true);
+        }
+        let holder: Option<String> = self.repeatable(redis::cmd("GET").arg(&key)).await?;
+        Ok(holder == Some(owner))
     }
 
     async fn release_after(&self, key: &Digest, delay: Duration) -> Result<(), StoreError> {
         if delay.is_zero() {
             self.once(redis::cmd("DEL").arg(redis_key(key))).await
         } else {
-            self.repeatable(&set(key, delay)).await
+            self.repeatable(&set_for(&redis_key(key), "unknown outcome", delay))
+                .await
         }
     }
-}
-
-fn set(key: &Digest, lifetime: Duration) -> redis::Cmd {
-    redis::cmd("SET")
-        .arg(redis_key(key))
-        .arg(1)
-        .arg("PX")
-        .arg(lifetime.as_millis() as u64)
-        .take()
 }
 
 fn redis_key(key: &Digest) -> String {

@@ -1,16 +1,17 @@
-//! Reads the few fields of a plant reply that the gateway acts on, and builds no tree of the rest.
+//! The fields of a plant reply that the gateway acts on, and what they mean.
 
-use std::fmt;
-
-use opsgate_domain::plant::ReplyPage;
-use serde::{
-    Deserialize, Deserializer,
-    de::{MapAccess, SeqAccess, Visitor},
+use compact_str::CompactString;
+use opsgate_domain::plant::{
+    AiSystem, Condition, Control, MAX_PAGE_SIZE, OnlineStatus, Page, PagePosition, Strategy, SystemCode,
 };
+use serde::de::{MapAccess, SeqAccess};
 use serde_json::Value;
 
+use super::skim::{Skim, Skimmed, next_key, skip_value};
+
+/// Any number in a reply may be a float, or text.
 #[derive(Default)]
-pub(super) struct Head {
+pub(super) struct ReplyFields {
     pub errcode: Option<f64>,
     pub msg: Option<String>,
     pub state: Option<f64>,
@@ -18,107 +19,157 @@ pub(super) struct Head {
     pub token: Option<String>,
     page: Option<f64>,
     total_pages: Option<f64>,
-    has_results: bool,
+    results: Records,
+    details: Records,
 }
 
-impl Head {
-    /// `None` unless the text is a JSON object that any client can parse.
-    pub(super) fn read(text: &str) -> Option<Self> {
-        let mut deserializer = serde_json::Deserializer::from_str(text);
-        let head = deserializer.deserialize_map(Self::default()).ok()?;
-        deserializer.end().ok().map(|()| head)
+/// A list of records, or an object of them.
+#[derive(Default)]
+struct Records {
+    /// Each with its key in the object. A record takes more memory than its JSON may, so there is a limit.
+    kept: Vec<(CompactString, RecordFields)>,
+    count: usize,
+}
+
+/// The fields of a system, a strategy or an online status.
+#[derive(Default)]
+struct RecordFields {
+    code: Option<SystemCode>,
+    status: Option<f64>,
+    control: Control,
+}
+
+impl ReplyFields {
+    /// Every field is `None` unless the text is a JSON object that any client can parse.
+    pub(super) fn read(text: &str) -> Self {
+        match serde_json::from_str(text) {
+            Ok(Skimmed(fields)) => fields,
+            Err(_) => Self::default(),
+        }
     }
 
-    pub(super) fn page(&self) -> Option<ReplyPage> {
-        Some(ReplyPage {
-            number: self.page? as u64,
-            total_pages: self.total_pages? as u64,
-            is_empty: !self.has_results,
+    pub(super) fn into_systems(self) -> Page<AiSystem> {
+        self.into_page(|record| AiSystem { code: record.code })
+    }
+
+    pub(super) fn into_strategies(self) -> Page<Strategy> {
+        self.into_page(|record| Strategy {
+            control: record.control,
         })
     }
-}
 
-impl<'de> Visitor<'de> for Head {
-    type Value = Self;
-
-    fn expecting(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        formatter.write_str("an object")
-    }
-
-    fn visit_map<A: MapAccess<'de>>(mut self, mut map: A) -> Result<Self, A::Error> {
-        let text = |value: Value| match value {
-            Value::Null => None,
-            Value::String(text) => Some(text),
-            other => Some(other.to_string()),
+    pub(super) fn into_online_statuses(self) -> Vec<OnlineStatus> {
+        let status = |(code, record): (SystemCode, RecordFields)| OnlineStatus {
+            code,
+            condition: match record.status {
+                Some(0.0) => Condition::Normal,
+                Some(1.0) => Condition::Abnormal,
+                _ => Condition::Unknown,
+            },
+            control: record.control,
         };
-        let number = |value: Value| {
-            value
-                .as_f64()
-                .or_else(|| value.as_str()?.parse::<i32>().ok().map(f64::from))
+        self.details.kept.into_iter().map(status).collect()
+    }
+
+    fn into_page<T>(self, typed: fn(RecordFields) -> T) -> Page<T> {
+        let position = match (self.page, self.total_pages) {
+            (Some(number), Some(total)) => Some(PagePosition {
+                number: number as u64,
+                total_pages: total as u64,
+            }),
+            _ => None,
         };
-        while let Some(key) = map.next_key::<String>()? {
-            match key.as_str() {
-                "errcode" => self.errcode = number(map.next_value()?),
-                "state" => self.state = number(map.next_value()?),
-                "page" => self.page = number(map.next_value()?),
-                "total_pages" => self.total_pages = number(map.next_value()?),
-                "msg" => self.msg = text(map.next_value()?),
-                "state_info" => self.state_info = text(map.next_value()?),
-                "token" => self.token = map.next_value::<Value>()?.as_str().map(str::to_owned),
-                "results" => self.has_results = map.next_value::<Checked>()?.has_items,
-                _ => _ = map.next_value::<Checked>()?,
-            }
+        Page {
+            records: self.results.kept.into_iter().map(|(_, record)| typed(record)).collect(),
+            record_count: self.results.count,
+            position,
         }
-        Ok(self)
     }
 }
 
-/// A value that is parsed and forgotten. Unlike `IgnoredAny`, it meets serde_json's limits on
-/// depth, numbers and escapes, so a reply that passes here passes on every transport.
-#[derive(Default)]
-struct Checked {
-    has_items: bool,
-}
-
-impl<'de> Deserialize<'de> for Checked {
-    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        deserializer.deserialize_any(Self::default())
-    }
-}
-
-macro_rules! accept {
-    ($($visit:ident($($kind:ty)?)),+) => {
-        $(fn $visit<E>(self $(, _: $kind)?) -> Result<Self, E> { Ok(self) })+
-    };
-}
-
-impl<'de> Visitor<'de> for Checked {
-    type Value = Self;
-
-    fn expecting(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        formatter.write_str("any value")
-    }
-
-    accept!(
-        visit_unit(),
-        visit_bool(bool),
-        visit_i64(i64),
-        visit_u64(u64),
-        visit_f64(f64),
-        visit_str(&str)
-    );
-
-    fn visit_seq<A: SeqAccess<'de>>(mut self, mut items: A) -> Result<Self, A::Error> {
-        while items.next_element::<Self>()?.is_some() {
-            self.has_items = true;
+impl Skim for ReplyFields {
+    fn next_member<'de, A: MapAccess<'de>>(&mut self, object: &mut A) -> Result<bool, A::Error> {
+        let Some(key) = next_key(object)? else {
+            return Ok(false);
+        };
+        match key.as_str() {
+            "errcode" => self.errcode = number(object.next_value()?),
+            "state" => self.state = number(object.next_value()?),
+            "page" => self.page = number(object.next_value()?),
+            "total_pages" => self.total_pages = number(object.next_value()?),
+            "msg" => self.msg = message(object.next_value()?),
+            "state_info" => self.state_info = message(object.next_value()?),
+            "token" => self.token = object.next_value::<Value>()?.as_str().map(str::to_owned),
+            "results" => Skimmed(self.results) = object.next_value()?,
+            "details" => Skimmed(self.details) = object.next_value()?,
+            _ => skip_value(object)?,
         }
-        Ok(self)
+        Ok(true)
+    }
+}
+
+impl Skim for RecordFields {
+    fn next_member<'de, A: MapAccess<'de>>(&mut self, object: &mut A) -> Result<bool, A::Error> {
+        let Some(key) = next_key(object)? else {
+            return Ok(false);
+        };
+        match key.as_str() {
+            "code" => self.code = message(object.next_value()?).map(SystemCode::from),
+            "status" => self.status = number(object.next_value()?),
+            "control_mode" => self.control = control(number(object.next_value()?) == Some(1.0)),
+            "auto_exec" => self.control = control(object.next_value::<Value>()? == true),
+            _ => skip_value(object)?,
+        }
+        Ok(true)
+    }
+}
+
+impl Skim for Records {
+    fn next_member<'de, A: MapAccess<'de>>(&mut self, object: &mut A) -> Result<bool, A::Error> {
+        let Some((key, Skimmed(record))) = object.next_entry()? else {
+            return Ok(false);
+        };
+        self.add(key, record);
+        Ok(true)
     }
 
-    fn visit_map<A: MapAccess<'de>>(mut self, mut entries: A) -> Result<Self, A::Error> {
-        while entries.next_entry::<Self, Self>()?.is_some() {
-            self.has_items = true;
+    fn next_item<'de, A: SeqAccess<'de>>(&mut self, list: &mut A) -> Result<bool, A::Error> {
+        let Some(Skimmed::<RecordFields>(record)) = list.next_element()? else {
+            return Ok(false);
+        };
+        self.add(record.code.clone().unwrap_or_default(), record);
+        Ok(true)
+    }
+}
+
+impl Records {
+    fn add(&mut self, key: CompactString, record: RecordFields) {
+        self.count += 1;
+        if self.kept.len() < MAX_PAGE_SIZE {
+            self.kept.push((key, record));
         }
-        Ok(self)
+    }
+}
+
+fn control(is_automatic: bool) -> Control {
+    if is_automatic {
+        Control::Automatic
+    } else {
+        Control::AdviceOnly
+    }
+}
+
+fn number(value: Value) -> Option<f64> {
+    match value {
+        Value::String(text) => text.parse::<i32>().ok().map(f64::from),
+        other => other.as_f64(),
+    }
+}
+
+fn message(value: Value) -> Option<String> {
+    match value {
+        Value::Null => None,
+        Value::String(text) => Some(text),
+        other => Some(other.to_string()),
     }
 }

@@ -1,6 +1,4 @@
-//! Projects and tokens in a key-value table that usually belongs to another application.
-
-use std::{fmt, str::FromStr};
+//! The projects row and the token rows in `sys_config`.
 
 use async_trait::async_trait;
 use jiff::Timestamp;
@@ -12,33 +10,19 @@ use opsgate_domain::{
 };
 use serde::Deserialize;
 use serde_json::json;
-use serde_with::{DeserializeFromStr, DisplayFromStr, PickFirst, serde_as};
+use serde_with::{DisplayFromStr, PickFirst, serde_as};
 
-use super::projects_row::{ProjectsRow, read_projects};
-use crate::sql::{Database, DatabaseUrl};
+use super::{
+    config_table::{ConfigTable, Table},
+    projects_row::{ProjectsRow, read_projects},
+};
+use crate::store::{DatabaseUrl, SqliteDatabase};
 
 const PROJECTS_KEY: &str = "mcp_project_data_projects";
 /// How often an edit starts over when another writer got in between.
 const EDIT_ATTEMPTS: usize = 20;
 
-/// A table or column name that is safe between backticks.
-#[derive(Clone, DeserializeFromStr)]
-pub struct Identifier(String);
-
-#[derive(Clone)]
-pub struct Table {
-    pub name: Identifier,
-    pub key_column: Identifier,
-    pub value_column: Identifier,
-}
-
-pub struct SysConfig {
-    database: Database,
-    select: String,
-    insert_if_absent: String,
-    update: String,
-    update_if_unchanged: String,
-}
+pub struct SysConfig(ConfigTable);
 
 #[serde_as]
 #[derive(Deserialize)]
@@ -51,52 +35,25 @@ struct TokenRow {
 }
 
 impl SysConfig {
-    pub fn new(
-        url: DatabaseUrl,
-        Table {
-            name: table,
-            key_column: key,
-            value_column: value,
-        }: &Table,
-    ) -> Self {
-        // The cast makes text of a JSON column. MySQL's own comparison would ignore case and padding.
-        let (text, is_unchanged, from_nothing) = match url {
-            DatabaseUrl::MySql(_) => {
-                let text = format!("COALESCE(CAST({value} AS CHAR), '')");
-                (
-                    text.clone(),
-                    format!("CAST({text} AS BINARY) = CAST(? AS BINARY)"),
-                    "FROM DUAL",
-                )
-            }
-            _ => {
-                let text = format!("COALESCE(CAST({value} AS TEXT), '')");
-                (text.clone(), format!("{text} = ? COLLATE BINARY"), "")
-            }
-        };
-        let update = format!("UPDATE {table} SET {value} = ? WHERE {key} = ?");
-        Self {
-            database: Database::new(
-                url,
-                &format!("CREATE TABLE IF NOT EXISTS {table} ({key} TEXT PRIMARY KEY, {value} TEXT NOT NULL)"),
-            ),
-            select: format!("SELECT {text} FROM {table} WHERE {key} = ?"),
-            insert_if_absent: format!(
-                "INSERT INTO {table} ({value}, {key}) SELECT ?, ? {from_nothing} WHERE NOT EXISTS (SELECT 1 FROM {table} WHERE {key} = ?)"
-            ),
-            update_if_unchanged: format!("{update} AND {is_unchanged}"),
-            update,
-        }
+    /// In another application's database.
+    pub fn new(url: DatabaseUrl, table: &Table) -> Self {
+        Self(ConfigTable::foreign(url, table))
+    }
+
+    pub fn in_own_database(database: SqliteDatabase, table: &Table) -> Self {
+        Self(ConfigTable::own(database, table))
     }
 
     async fn projects_row(&self) -> Result<Option<String>, StoreError> {
-        let mut rows = self.database.texts(&self.select, &[PROJECTS_KEY]).await?;
-        match rows.len() {
-            0 | 1 => Ok(rows.pop()),
-            count => Err(StoreError(format!(
-                "the projects row {PROJECTS_KEY} is there {count} times; keep one"
-            ))),
+        let mut rows = self.0.values(PROJECTS_KEY).await?;
+        if rows.len() > 1 {
+            let message = format!(
+                "the projects row {PROJECTS_KEY} is there {} times; keep one",
+                rows.len()
+            );
+            return Err(StoreError::bad_content(message));
         }
+        Ok(rows.pop())
     }
 
     /// `change` says whether it changed anything, and so does this.
@@ -108,24 +65,16 @@ impl SysConfig {
                 return Ok(false);
             }
             let after = row.to_text();
-            let written = match &before {
-                Some(before) => {
-                    self.database
-                        .execute(&self.update_if_unchanged, &[&after, PROJECTS_KEY, before])
-                        .await?
-                }
-                None => {
-                    self.database
-                        .execute(&self.insert_if_absent, &[&after, PROJECTS_KEY, PROJECTS_KEY])
-                        .await?
-                }
+            let is_written = match &before {
+                Some(before) => self.0.update_if_unchanged(PROJECTS_KEY, before, &after).await?,
+                None => self.0.insert_if_absent(PROJECTS_KEY, &after).await?,
             };
-            if written > 0 {
+            if is_written {
                 return Ok(true);
             }
         }
-        Err(StoreError(
-            "the projects row keeps changing under this edit; try again".to_owned(),
+        Err(StoreError::new(
+            "the projects row keeps changing under this edit; try again",
         ))
     }
 }
@@ -137,7 +86,8 @@ impl ProjectConfig for SysConfig {
     }
 
     async fn save(&self, project: &Project) -> Result<(), StoreError> {
-        self.edit(|row| row.save(project).map(|()| true)).await.map(drop)
+        self.edit(|row| row.save(project).map(|()| true)).await?;
+        Ok(())
     }
 
     async fn remove(&self, key: &str) -> Result<bool, StoreError> {
@@ -148,33 +98,21 @@ impl ProjectConfig for SysConfig {
 #[async_trait]
 impl TokenCache for SysConfig {
     async fn load(&self, project: &Project) -> Result<Option<IssuedToken>, StoreError> {
-        let rows = self.database.texts(&self.select, &[&token_key(project)]).await?;
-        let own = rows
-            .iter()
-            .filter_map(|row| serde_json::from_str::<TokenRow>(row).ok())
-            .filter(|row| row.base_url == project.base_url && row.username == project.username)
-            .filter_map(|row| {
-                Some(IssuedToken {
-                    expire_at: Timestamp::from_second(row.expire_at as i64).ok()?,
-                    token: row.token,
-                })
-            });
-        Ok(own.max_by_key(|issued| issued.expire_at))
+        let rows = self.0.values(&token_key(project)).await?;
+        let tokens = rows.iter().filter_map(|row| read_token(row, project));
+        Ok(tokens.max_by_key(|issued| issued.expire_at))
     }
 
     async fn save(&self, project: &Project, issued: &IssuedToken) -> Result<(), StoreError> {
-        let key = token_key(project);
         let row = json!({
             "token": issued.token.expose(),
             "expire_at": issued.expire_at.as_second(),
             "base_url": project.base_url,
             "username": project.username,
-        })
-        .to_string();
-        if self.database.execute(&self.update, &[&row, &key]).await? == 0 {
-            self.database
-                .execute(&self.insert_if_absent, &[&row, &key, &key])
-                .await?;
+        });
+        let (key, row) = (token_key(project), row.to_string());
+        if !self.0.update(&key, &row).await? {
+            self.0.insert_if_absent(&key, &row).await?;
         }
         Ok(())
     }
@@ -184,34 +122,15 @@ fn token_key(project: &Project) -> String {
     format!("mcp_project_token:{}", project.key)
 }
 
-impl Default for Table {
-    fn default() -> Self {
-        let [name, key_column, value_column] =
-            ["sys_config", "config_key", "config_value"].map(|name| Identifier(name.to_owned()));
-        Self {
-            name,
-            key_column,
-            value_column,
-        }
+/// `None` if the row cannot be read, or is for another address or account.
+fn read_token(row: &str, project: &Project) -> Option<IssuedToken> {
+    let row: TokenRow = serde_json::from_str(row).ok()?;
+    if row.base_url != project.base_url || row.username != project.username {
+        return None;
     }
-}
-
-impl FromStr for Identifier {
-    type Err = &'static str;
-
-    fn from_str(text: &str) -> Result<Self, Self::Err> {
-        let name = text.trim().trim_matches('`');
-        let fits = !name.is_empty()
-            && name
-                .chars()
-                .all(|character| character.is_alphanumeric() || "_$-".contains(character));
-        fits.then(|| Self(name.to_owned()))
-            .ok_or("must be a plain name of letters, digits, _, $ and -")
-    }
-}
-
-impl fmt::Display for Identifier {
-    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(formatter, "`{}`", self.0)
-    }
+    let expire_at = Timestamp::from_second(row.expire_at as i64).ok()?;
+    Some(IssuedToken {
+        token: row.token,
+        expire_at,
+    })
 }

@@ -11,7 +11,7 @@ use opsgate_domain::{
 };
 use tokio::time::Instant;
 
-use crate::redis::Redis;
+use crate::store::{Redis, set_for};
 
 pub struct MemoryTickets {
     expiries: Cache<Digest, Instant>,
@@ -44,14 +44,7 @@ impl TicketStore for MemoryTickets {
 #[async_trait]
 impl TicketStore for Redis {
     async fn put(&self, key: &Digest, lifetime: Duration) -> Result<(), StoreError> {
-        self.repeatable(
-            redis::cmd("SET")
-                .arg(redis_key(key))
-                .arg(1)
-                .arg("PX")
-                .arg(lifetime.as_millis() as u64),
-        )
-        .await
+        self.repeatable(&set_for(&redis_key(key), "1", lifetime)).await
     }
 
     async fn take(&self, key: &Digest) -> Result<bool, StoreError> {

@@ -7,7 +7,7 @@ use opsgate_domain::{
     text::{MAX_LIST_ITEMS, MAX_TEXT_CHARS, quoted},
 };
 
-use crate::{Failure, failure::Language};
+use crate::{Connector, Failure, Language};
 
 #[derive(Debug)]
 pub(crate) struct ArgumentError {
@@ -37,7 +37,7 @@ pub(crate) enum Problem {
     NotABoolean,
     NotAnObject,
     BrokenJson,
-    /// A rule of one freight tool, in Chinese.
+    /// A rule of one tool, in its connector's language.
     Rule(String),
 }
 
@@ -49,6 +49,7 @@ impl ArgumentError {
         }
     }
 
+    /// Puts the name of the enclosing argument, or an index such as `[2]`, in front of the path.
     pub(super) fn inside(self, parent: &str) -> Self {
         let dot = if self.path.starts_with(char::is_alphabetic) {
             "."
@@ -61,71 +62,84 @@ impl ArgumentError {
         }
     }
 
-    /// A plant tool reports it in its result, a freight tool as a protocol error.
-    pub(crate) fn into_failure(self, language: Language) -> Failure {
-        let [english, chinese] = self.problem.explanations();
+    /// Worded and reported as the tool's connector wants.
+    pub(crate) fn into_failure(self, connector: &dyn Connector) -> Failure {
         let path = if self.path.is_empty() { "arguments" } else { &self.path };
         let cause = format!("bad value for {path}");
-        match language {
+        let Explanation { english, chinese } = self.problem.explanation();
+        let failure = match connector.language() {
             Language::English => Failure::english(ErrorCode::BadArguments, &format!("{path}: {english}."), cause),
-            Language::Chinese => Failure::invalid_request(
+            Language::Chinese => Failure::new(
                 ErrorCode::BadArguments,
                 format!("参数有误（{path}）：{chinese}。"),
                 cause,
             ),
+        };
+        Failure {
+            channel: connector.bad_argument_channel(),
+            ..failure
+        }
+    }
+}
+
+struct Explanation {
+    english: String,
+    chinese: String,
+}
+
+impl Explanation {
+    fn new(english: impl Into<String>, chinese: impl Into<String>) -> Self {
+        Self {
+            english: english.into(),
+            chinese: chinese.into(),
         }
     }
 }
 
 impl Problem {
-    fn explanations(&self) -> [String; 2] {
-        let fixed = |english: &str, chinese: &str| [english.to_owned(), chinese.to_owned()];
+    fn explanation(&self) -> Explanation {
         match self {
             Self::Undeclared {
                 name,
                 meant: Some(meant),
                 ..
-            } => {
-                let name = quoted(name);
-                [
-                    format!("{name} is not declared; did you mean {meant}"),
-                    format!("没有参数 {name}，是否想用 {meant}"),
-                ]
-            }
-            Self::Undeclared { name, declared, .. } => {
-                let name = quoted(name);
-                [
-                    format!("{name} is not declared; the tool takes [{declared}]"),
-                    format!("没有参数 {name}，此工具只接受 [{declared}]"),
-                ]
-            }
-            Self::Missing => fixed("is required and must not be empty", "必填，且不能为空"),
-            Self::GivenTwice => fixed("is given under both of its names", "以两个名称重复给出"),
-            Self::NotText => fixed("must be one piece of text", "应为一个文本值"),
-            Self::LostDigits => fixed(
+            } => Explanation::new(
+                format!("{} is not declared; did you mean {meant}", quoted(name)),
+                format!("没有参数 {}，是否想用 {meant}", quoted(name)),
+            ),
+            Self::Undeclared { name, declared, .. } => Explanation::new(
+                format!("{} is not declared; the tool takes [{declared}]", quoted(name)),
+                format!("没有参数 {}，此工具只接受 [{declared}]", quoted(name)),
+            ),
+            Self::Missing => Explanation::new("is required and must not be empty", "必填，且不能为空"),
+            Self::GivenTwice => Explanation::new("is given under both of its names", "以两个名称重复给出"),
+            Self::NotText => Explanation::new("must be one piece of text", "应为一个文本值"),
+            Self::LostDigits => Explanation::new(
                 "came as a floating-point number, which may have lost digits; send it as text",
                 "以浮点数传入，位数可能已丢失，请改用文本",
             ),
-            Self::TooLong => [
+            Self::TooLong => Explanation::new(
                 format!("is longer than the limit of {MAX_TEXT_CHARS} characters"),
                 format!("超过 {MAX_TEXT_CHARS} 个字符的上限"),
-            ],
-            Self::TooManyItems => [
+            ),
+            Self::TooManyItems => Explanation::new(
                 format!("has more than the limit of {MAX_LIST_ITEMS} items"),
                 format!("超过 {MAX_LIST_ITEMS} 项的上限，请分批"),
-            ],
-            Self::NotAChoice(choices) => [format!("must be one of {choices}"), format!("应为以下之一：{choices}")],
-            Self::NotAnIntegerIn { min, max } => [
+            ),
+            Self::NotAChoice(choices) => {
+                Explanation::new(format!("must be one of {choices}"), format!("应为以下之一：{choices}"))
+            }
+            Self::NotAnIntegerIn { min, max } => Explanation::new(
                 format!("must be an integer from {min} to {max}"),
                 format!("应为 {min} 到 {max} 之间的整数"),
-            ],
-            Self::NotABoolean => fixed("must be true or false", "应为 true 或 false"),
-            Self::NotAnObject => fixed("must be an object", "应为对象"),
-            Self::BrokenJson => fixed(
+            ),
+            Self::NotABoolean => Explanation::new("must be true or false", "应为 true 或 false"),
+            Self::NotAnObject => Explanation::new("must be an object", "应为对象"),
+            Self::BrokenJson => Explanation::new(
                 "looks like JSON in a string, but is not valid JSON",
                 "看起来是字符串形式的 JSON，但格式不正确",
             ),
-            Self::Rule(rule) => fixed(rule, rule),
+            Self::Rule(rule) => Explanation::new(rule, rule),
         }
     }
 }

@@ -1,56 +1,68 @@
-//! Brings what was sent into its declared shape, or says what is wrong. Nothing is clamped.
+//! Brings what was sent into its declared form, or says what is wrong. Nothing is clamped.
 
-use opsgate_domain::text::{MAX_LIST_ITEMS, MAX_TEXT_CHARS, trimmed};
+use opsgate_domain::{
+    JsonObject,
+    text::{MAX_LIST_ITEMS, MAX_TEXT_CHARS, trimmed},
+    tool::{Argument, ArgumentKind},
+};
 use serde_json::Value;
 
-use super::{ArgumentError, Field, Problem, Shape};
-use crate::{JsonObject, closest_name};
+use super::{ArgumentError, Problem};
+use crate::closest_name;
 
-pub(super) fn object(fields: &[Field], mut sent: JsonObject) -> Result<JsonObject, ArgumentError> {
-    // This stops identity overrides, and misspelt filters, which would otherwise return everything.
-    let is_declared = |name: &String| {
-        fields
-            .iter()
-            .any(|field| field.name == *name || field.alias.as_ref() == Some(name))
-    };
-    if let Some(name) = sent.keys().find(|name| !is_declared(name)) {
-        let names = || fields.iter().map(|field| field.name.as_str());
-        let meant = closest_name(name, names()).map(str::to_owned);
-        let problem = Problem::Undeclared {
-            name: name.clone(),
-            meant,
-            declared: names().collect::<Vec<_>>().join(", "),
-        };
-        return Err(problem.into());
-    }
+/// From here on, a float cannot hold every integer.
+const EXACT_FLOATS_END: f64 = (1_u64 << 53) as f64;
+
+pub(crate) fn read(declared: &[Argument], mut sent: JsonObject) -> Result<JsonObject, ArgumentError> {
+    refuse_undeclared(declared, &sent)?;
     let mut clean = JsonObject::new();
-    for field in fields {
-        let value = take(field, &mut sent).map_err(|error| error.inside(&field.name))?;
-        clean.extend(value.map(|value| (field.name.clone(), value)));
+    for argument in declared {
+        let value = take(argument, &mut sent).map_err(|error| error.inside(&argument.name))?;
+        if let Some(value) = value {
+            clean.insert(argument.name.clone(), value);
+        }
     }
     Ok(clean)
 }
 
-fn take(field: &Field, sent: &mut JsonObject) -> Result<Option<Value>, ArgumentError> {
-    let names = [Some(&field.name), field.alias.as_ref()];
+/// This stops identity overrides, and misspelt filters, which would otherwise return everything.
+fn refuse_undeclared(declared: &[Argument], sent: &JsonObject) -> Result<(), Problem> {
+    let is_declared = |name: &str| declared.iter().any(|argument| argument.is_named(name));
+    let Some(name) = sent.keys().find(|name| !is_declared(name)) else {
+        return Ok(());
+    };
+    let names: Vec<_> = declared.iter().map(|argument| argument.name.as_str()).collect();
+    Err(Problem::Undeclared {
+        name: name.clone(),
+        declared: names.join(", "),
+        meant: closest_name(name, names).map(str::to_owned),
+    })
+}
+
+/// The argument's value, else its default, else nothing.
+fn take(argument: &Argument, sent: &mut JsonObject) -> Result<Option<Value>, ArgumentError> {
     // A point's blank value goes on to the policy, which lists and audits every offending point.
-    let is_given = |value: &Value| matches!(field.shape, Shape::PointValue) || !is_absent(value);
-    let mut given = names
-        .into_iter()
-        .flatten()
-        .filter_map(|name| sent.remove(name))
-        .filter(is_given);
-    let value = given.next().map(|value| read(&field.shape, value)).transpose()?;
-    if given.next().is_some() {
-        return Err(Problem::GivenTwice.into());
-    }
-    match value.filter(is_given) {
-        None if field.required => Err(Problem::Missing.into()),
-        value => Ok(value.or_else(|| field.default.clone())),
+    let counts = |value: &Value| matches!(argument.kind, ArgumentKind::PointValue) || !is_blank(value);
+    let by_name = sent.remove(&argument.name).filter(counts);
+    let by_alias = argument
+        .alias
+        .as_ref()
+        .and_then(|alias| sent.remove(alias))
+        .filter(counts);
+    let value = match (by_name, by_alias) {
+        (Some(_), Some(_)) => return Err(Problem::GivenTwice.into()),
+        // A list of blanks is blank only once it has been read.
+        (Some(value), None) | (None, Some(value)) => Some(read_value(&argument.kind, value)?).filter(counts),
+        (None, None) => None,
+    };
+    match value {
+        Some(value) => Ok(Some(value)),
+        None if argument.required => Err(Problem::Missing.into()),
+        None => Ok(argument.default.clone()),
     }
 }
 
-fn is_absent(value: &Value) -> bool {
+fn is_blank(value: &Value) -> bool {
     match value {
         Value::Null => true,
         Value::String(text) => trimmed(text).is_empty(),
@@ -59,20 +71,17 @@ fn is_absent(value: &Value) -> bool {
     }
 }
 
-fn read(shape: &Shape, value: Value) -> Result<Value, ArgumentError> {
-    Ok(match shape {
-        Shape::Text => within_limit(text(value)?)?,
-        Shape::PointValue => within_limit(point_value(value)?)?,
-        Shape::Choice(choices) => choice(choices, &text(value)?)?,
-        Shape::Integer { min, max } => integer(&value, *min, *max)?,
-        Shape::Boolean => boolean(&value)?,
-        Shape::List(item) => list(item, items(value)?)?,
-        Shape::Pasted => {
-            let pieces = items(value)?.into_iter().filter(|item| !is_absent(item));
-            pieces.map(text).collect::<Result<_, _>>()?
-        }
-        Shape::Object(fields) => match decoded(value, '{', '}')? {
-            Value::Object(sent) => object(fields, sent)?.into(),
+fn read_value(kind: &ArgumentKind, value: Value) -> Result<Value, ArgumentError> {
+    Ok(match kind {
+        ArgumentKind::Text => within_limit(text(value)?)?,
+        ArgumentKind::PointValue => within_limit(point_value(value)?)?,
+        ArgumentKind::Choice(choices) => choice(choices, &text(value)?)?,
+        ArgumentKind::Integer { min, max } => integer(&value, *min, *max)?,
+        ArgumentKind::Boolean => boolean(&value)?,
+        ArgumentKind::List(item_kind) => list(item_kind, items(value)?)?,
+        ArgumentKind::PastedList => pasted_list(items(value)?)?,
+        ArgumentKind::Object(members) => match unpack_json_text(value, '{', '}')? {
+            Value::Object(sent) => read(members, sent)?.into(),
             _ => return Err(Problem::NotAnObject.into()),
         },
     })
@@ -88,76 +97,85 @@ fn text(value: Value) -> Result<String, Problem> {
 }
 
 fn point_value(value: Value) -> Result<String, Problem> {
-    const EXACT_BELOW: f64 = (1_u64 << 53) as f64;
     match value.as_f64().filter(|_| value.is_f64()) {
         // A float displays as its shortest decimal text, and never with an exponent.
-        Some(number) if number.abs() < EXACT_BELOW => Ok(number.to_string()),
+        Some(float) if float.abs() < EXACT_FLOATS_END => Ok(float.to_string()),
         Some(_) => Err(Problem::LostDigits),
+        // What is not text either becomes blank, which the policy refuses.
         None => Ok(text(value).unwrap_or_default()),
     }
 }
 
 fn within_limit(text: String) -> Result<Value, Problem> {
-    if text.chars().nth(MAX_TEXT_CHARS).is_some() {
-        Err(Problem::TooLong)
-    } else {
-        Ok(text.into())
+    if text.chars().count() > MAX_TEXT_CHARS {
+        return Err(Problem::TooLong);
     }
+    Ok(text.into())
 }
 
 fn choice(choices: &[String], sent: &str) -> Result<Value, Problem> {
-    let chosen = choices.iter().find(|choice| choice.eq_ignore_ascii_case(sent.trim()));
-    chosen
-        .map(|choice| choice.as_str().into())
-        .ok_or_else(|| Problem::NotAChoice(choices.join(", ")))
+    match choices.iter().find(|choice| choice.eq_ignore_ascii_case(sent.trim())) {
+        Some(choice) => Ok(choice.as_str().into()),
+        None => Err(Problem::NotAChoice(choices.join(", "))),
+    }
 }
 
 fn integer(value: &Value, min: u64, max: u64) -> Result<Value, Problem> {
-    let number = value.as_f64().or_else(|| value.as_str()?.trim().parse().ok());
-    let fitting = number.filter(|number| number.fract() == 0.0 && (min as f64..=max as f64).contains(number));
-    fitting
-        .map(|number| (number as u64).into())
-        .ok_or(Problem::NotAnIntegerIn { min, max })
+    let number = match value {
+        Value::String(text) => text.trim().parse().ok(),
+        other => other.as_f64(),
+    };
+    match number {
+        Some(number) if number.fract() == 0.0 && (min as f64..=max as f64).contains(&number) => {
+            Ok((number as u64).into())
+        }
+        _ => Err(Problem::NotAnIntegerIn { min, max }),
+    }
 }
 
 fn boolean(value: &Value) -> Result<Value, Problem> {
-    let flag = value
-        .as_bool()
-        .or_else(|| value.as_str()?.trim().to_lowercase().parse().ok());
+    let flag = match value {
+        Value::String(text) => text.trim().to_lowercase().parse().ok(),
+        other => other.as_bool(),
+    };
     flag.map(Value::Bool).ok_or(Problem::NotABoolean)
 }
 
-fn list(shape: &Shape, items: Vec<Value>) -> Result<Value, ArgumentError> {
+fn list(item_kind: &ArgumentKind, items: Vec<Value>) -> Result<Value, ArgumentError> {
     // A blank among texts is an empty row. A blank among points is a batch that is not as meant.
-    let is_blank = |item: &Value| matches!(shape, Shape::Text) && is_absent(item);
-    let items: Vec<_> = items
-        .into_iter()
-        .enumerate()
-        .filter(|(_, item)| !is_blank(item))
-        .collect();
-    if items.len() > MAX_LIST_ITEMS {
+    let is_empty_row = |item: &Value| matches!(item_kind, ArgumentKind::Text) && is_blank(item);
+    if items.iter().filter(|item| !is_empty_row(item)).count() > MAX_LIST_ITEMS {
         return Err(Problem::TooManyItems.into());
     }
-    items
-        .into_iter()
-        .map(|(index, item)| read(shape, item).map_err(|error| error.inside(&format!("[{index}]"))))
-        .collect()
+    let mut clean = Vec::new();
+    for (index, item) in items.into_iter().enumerate() {
+        if !is_empty_row(&item) {
+            clean.push(read_value(item_kind, item).map_err(|error| error.inside(&format!("[{index}]")))?);
+        }
+    }
+    Ok(clean.into())
 }
 
+fn pasted_list(items: Vec<Value>) -> Result<Value, Problem> {
+    items.into_iter().filter(|item| !is_blank(item)).map(text).collect()
+}
+
+/// One value stands for a list of one.
 fn items(value: Value) -> Result<Vec<Value>, Problem> {
-    Ok(match decoded(value, '[', ']')? {
-        Value::Array(items) => items,
-        single => vec![single],
-    })
+    match unpack_json_text(value, '[', ']')? {
+        Value::Array(items) => Ok(items),
+        single => Ok(vec![single]),
+    }
 }
 
-/// Unpacks a list or an object that was sent as a JSON string.
-fn decoded(value: Value, open: char, close: char) -> Result<Value, Problem> {
-    let Some(text) = value.as_str().map(str::trim).filter(|text| text.starts_with(open)) else {
+/// Some agents send a list or an object as a JSON string.
+fn unpack_json_text(value: Value, open: char, close: char) -> Result<Value, Problem> {
+    let text = value.as_str().unwrap_or_default().trim();
+    if !text.starts_with(open) {
         return Ok(value);
-    };
+    }
     match serde_json::from_str(text) {
-        Ok(decoded) => Ok(decoded),
+        Ok(unpacked) => Ok(unpacked),
         Err(_) if text.find(close) == Some(text.len() - 1) => Err(Problem::BrokenJson),
         // A number such as `[急]PO-1` only starts like a list.
         Err(_) => Ok(value),

@@ -1,38 +1,27 @@
-//! A freight tool: its declaration, and the view that presents its replies.
+//! A freight tool: its definition, its typed query, and the view that presents its replies.
 
-use std::time::Duration;
+use std::{sync::Arc, time::Duration};
 
-use opsgate_domain::freight::{FreightQuery, Paging, Shape};
+use opsgate_domain::{
+    JsonObject,
+    freight::FreightQuery,
+    records::Paging,
+    tool::{AllowList, Effect, Field, ToolDefinition, ToolText, View},
+};
 use schemars::JsonSchema;
 use serde::{Deserialize, de::DeserializeOwned};
 
-use super::{FreightSettings, allow_list::AllowList};
+use super::FreightSettings;
 use crate::{
-    Definition, Effect,
-    arguments::{ArgumentError, Arguments},
-    tool::{About, Tool},
+    arguments::{self, ArgumentError},
+    typed_tool::TypedTool,
 };
 
-pub struct FreightTool {
-    pub(super) tool: Tool<(FreightQuery, Option<Paging>)>,
-    pub(super) view: View,
-    pub(super) timeout: Option<Duration>,
-}
-
-pub(super) enum View {
-    Table(AllowList),
-    Detail {
-        summary: AllowList,
-        lines: AllowList,
-    },
-    Options {
-        groups: AllowList,
-        option: AllowList,
-        needs_every_group: bool,
-    },
-    Files(AllowList),
-    /// The back end's columns decide; the list serves only when it sends none.
-    Legacy(AllowList),
+pub(super) struct FreightTool {
+    typed: TypedTool<(FreightQuery, Option<Paging>)>,
+    pub view: Arc<View>,
+    /// Instead of the connector's.
+    pub timeout: Option<Duration>,
 }
 
 #[derive(Deserialize, JsonSchema)]
@@ -47,88 +36,73 @@ struct Paged<A> {
     rest: A,
 }
 
-type Query<A> = fn(A) -> Result<FreightQuery, ArgumentError>;
+type ToQuery<A> = fn(A) -> Result<FreightQuery, ArgumentError>;
 
 impl FreightTool {
-    /// A tool that also takes `page` and `limit`.
-    pub(super) fn paged<A: JsonSchema + DeserializeOwned + 'static>(about: About, view: View, query: Query<A>) -> Self {
-        let request = move |Paged { page, limit, rest }| query(rest).map(|query| (query, Some(Paging { page, limit })));
+    /// A tool that takes `page` and `limit` besides the arguments of `A`.
+    pub(super) fn paged<A>(text: ToolText<'_>, view: View, to_query: ToQuery<A>) -> Self
+    where
+        A: JsonSchema + DeserializeOwned + 'static,
+    {
+        let typed = TypedTool::new(text, Effect::Read, move |Paged { page, limit, rest }| {
+            Ok((to_query(rest)?, Some(Paging { page, limit })))
+        });
         Self {
-            tool: Tool::new(about, Effect::Read, Arguments::new(), request),
-            view,
+            typed,
+            view: Arc::new(view),
             timeout: None,
         }
     }
 
-    pub(super) fn unpaged<A: JsonSchema + DeserializeOwned + 'static>(
-        about: About,
-        view: View,
-        arguments: Arguments<A>,
-        query: Query<A>,
-    ) -> Self {
-        let effect = if view.shape() == Shape::Files {
-            Effect::Export
-        } else {
-            Effect::Read
-        };
-        let request = move |arguments| query(arguments).map(|query| (query, None));
+    pub(super) fn options<A>(text: ToolText<'_>, view: View, to_query: ToQuery<A>) -> Self
+    where
+        A: JsonSchema + DeserializeOwned + 'static,
+    {
+        let definition = ToolDefinition::new(text, Effect::Read, arguments::declared_by::<A>());
+        Self::unpaged(definition, view, to_query)
+    }
+
+    pub(super) fn unpaged<A>(definition: ToolDefinition, view: View, to_query: ToQuery<A>) -> Self
+    where
+        A: DeserializeOwned + 'static,
+    {
+        let typed = TypedTool::with_definition(definition, move |arguments| Ok((to_query(arguments)?, None)));
         Self {
-            tool: Tool::new(about, effect, arguments, request),
-            view,
+            typed,
+            view: Arc::new(view),
             timeout: None,
         }
     }
 
-    pub fn definition(&self) -> &Definition {
-        &self.tool.definition
+    pub(super) fn definition(&self) -> &Arc<ToolDefinition> {
+        &self.typed.definition
     }
 
-    pub fn shape(&self) -> Shape {
-        self.view.shape()
+    pub(super) fn read_query(&self, arguments: JsonObject) -> Result<(FreightQuery, Option<Paging>), ArgumentError> {
+        self.typed.request(arguments)
     }
 
-    pub(crate) fn fitted_to(mut self, settings: &FreightSettings) -> Self {
-        let own = settings.tools.get(self.definition().name).cloned().unwrap_or_default();
+    pub(super) fn apply(&mut self, settings: &FreightSettings) {
+        let own = settings.tools.get(&self.definition().name).cloned().unwrap_or_default();
         let ignored = &settings.ignored_fields;
-        match &mut self.view {
-            View::Table(list) | View::Legacy(list) => list.fit(own.columns, ignored),
+        self.timeout = own.timeout;
+        match Arc::make_mut(&mut self.view) {
+            View::Table(list) | View::BackendColumns(list) => refit(list, own.columns, ignored),
             View::Detail { summary, lines } => {
-                summary.fit(own.summary, ignored);
-                lines.fit(own.columns, ignored);
+                refit(summary, own.summary, ignored);
+                refit(lines, own.columns, ignored);
             }
+            // These need all that they list: ignoring a `status` column must not take away the status filter.
             View::Options { groups, option, .. } => {
                 groups.ignore_unlisted(ignored);
                 option.ignore_unlisted(ignored);
             }
             View::Files(file) => file.ignore_unlisted(ignored),
         }
-        Self {
-            timeout: own.timeout,
-            ..self
-        }
     }
 }
 
-impl View {
-    pub(super) fn options(groups: &[(&str, &str)], needs_every_group: bool) -> Self {
-        let option = AllowList::of(&[("value", "值"), ("label", "名称"), ("code", "代码")]);
-        Self::Options {
-            groups: AllowList::of(groups),
-            option,
-            needs_every_group,
-        }
-    }
-
-    pub(super) fn files() -> Self {
-        Self::Files(AllowList::of(&[("label", "文件"), ("url", "链接")]))
-    }
-
-    pub(super) fn shape(&self) -> Shape {
-        match self {
-            Self::Table(_) | Self::Legacy(_) => Shape::Table,
-            Self::Detail { .. } => Shape::Detail,
-            Self::Options { .. } => Shape::Options,
-            Self::Files(_) => Shape::Files,
-        }
-    }
+fn refit(list: &mut AllowList, replacement: Option<Vec<Field>>, ignored: &[String]) {
+    let fields = replacement.unwrap_or_else(|| list.fields().to_vec());
+    *list = AllowList::new(fields, ignored);
 }

@@ -6,71 +6,73 @@ use opsgate_domain::{
     text::printable,
 };
 
-use super::writes::{Refusal, Write};
+use super::writes::{WriteCall, WriteRefusal};
 use crate::{Confirmation, Question};
 
-impl Write<'_> {
-    /// `None` means that the write may go ahead.
-    pub(super) async fn open_question(
+pub(super) enum Consent {
+    Given,
+    MustAsk(Question),
+}
+
+impl WriteCall<'_> {
+    pub(super) async fn consent(
         &self,
         project: &Project,
         policy: &WritePolicy,
         confirmation: Confirmation,
-    ) -> Result<Option<Question>, Refusal> {
-        let tickets = &self.plant.ports.tickets;
-        let key = |ticket: &Ticket| ticket.bound_to(self.caller, project, self.batch);
-        let unavailable = |error: StoreError| Refusal::store("the confirmation cannot be kept", &error);
+    ) -> Result<Consent, WriteRefusal> {
         match (confirmation, policy.confirm) {
-            (Confirmation::Answered { ticket, confirmed }, _) => {
-                // Taken first, so that a no cannot be turned into a yes later.
-                let is_valid = tickets.take(&key(&ticket)).await.map_err(unavailable)?;
-                match (confirmed, is_valid) {
-                    (true, true) => Ok(None),
-                    (true, false) => Err(
-                        "the confirmation has expired, was used already, or belongs to another caller or batch".into(),
-                    ),
-                    (false, _) => Err("the person did not confirm it".into()),
-                }
-            }
-            (_, Confirm::Client) => Ok(None),
-            (Confirmation::CannotAsk { reason }, Confirm::Gateway) => {
-                Err(format!("the policy needs a person's confirmation, but {reason}")
-                    .as_str()
-                    .into())
-            }
-            (Confirmation::CanAsk, Confirm::Gateway) => {
-                // Nobody should be asked about a batch that will be refused as a repeat.
-                self.refuse_repeat(
-                    self.plant
-                        .ports
-                        .repeats
-                        .is_claimed(&self.batch.effect_on(&project.base_url))
-                        .await,
-                )?;
-                let ticket = Ticket::generate();
-                tickets.put(&key(&ticket), TICKET_LIFETIME).await.map_err(unavailable)?;
-                Ok(Some(Question {
-                    prompt: self.prompt(project),
-                    ticket,
-                }))
-            }
+            (Confirmation::Answered { ticket, confirmed }, _) => self.take_answer(project, &ticket, confirmed).await,
+            (_, Confirm::Client) => Ok(Consent::Given),
+            (Confirmation::CanAsk, Confirm::Gateway) => self.ask(project).await,
+            (Confirmation::CannotAsk { reason }, Confirm::Gateway) => Err(WriteRefusal::because(&format!(
+                "the policy needs a person's confirmation, but {reason}"
+            ))),
         }
     }
 
-    fn prompt(&self, project: &Project) -> String {
-        let (name, key, count) = (
-            printable(&project.name),
-            printable(&project.key),
-            self.batch.points.len(),
-        );
-        let points = self
-            .batch
-            .points
-            .iter()
-            .map(|point| format!("\n  {} = {}", printable(&point.point_id), printable(&point.value)));
-        format!(
-            "Write {count} point(s) to {name} ({key})? This moves real equipment.{}",
-            points.collect::<String>()
-        )
+    async fn ask(&self, project: &Project) -> Result<Consent, WriteRefusal> {
+        // Nobody should be asked about a batch that will be refused as a repeat.
+        self.refuse_a_repeat(project).await?;
+        let ticket = Ticket::generate();
+        let key = ticket.bound_to(self.caller, project, self.batch);
+        self.ports
+            .tickets
+            .put(&key, TICKET_LIFETIME)
+            .await
+            .map_err(tickets_unavailable)?;
+        Ok(Consent::MustAsk(Question {
+            prompt: self.prompt(project),
+            ticket,
+        }))
     }
+
+    async fn take_answer(&self, project: &Project, ticket: &Ticket, confirmed: bool) -> Result<Consent, WriteRefusal> {
+        // Taken first, so that a no cannot be turned into a yes later.
+        let key = ticket.bound_to(self.caller, project, self.batch);
+        let was_open = self.ports.tickets.take(&key).await.map_err(tickets_unavailable)?;
+        if !confirmed {
+            return Err(WriteRefusal::because("the person did not confirm it"));
+        }
+        if !was_open {
+            return Err(WriteRefusal::because(
+                "the confirmation has expired, was used already, or belongs to another caller or batch",
+            ));
+        }
+        Ok(Consent::Given)
+    }
+
+    fn prompt(&self, project: &Project) -> String {
+        let (name, key) = (printable(&project.name), printable(&project.key));
+        let count = self.batch.points.len();
+        let mut prompt = format!("Write {count} point(s) to {name} ({key})? This moves real equipment.");
+        for point in self.batch.points.iter() {
+            prompt.push_str(&format!("\n  {point}"));
+        }
+        prompt
+    }
+}
+
+fn tickets_unavailable(error: StoreError) -> WriteRefusal {
+    WriteRefusal::store_failed("the confirmation cannot be kept", &error)
 }

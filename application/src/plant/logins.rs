@@ -15,47 +15,54 @@ use std::{
 use opsgate_domain::{
     backend::CallContext,
     code::ErrorCode,
-    plant::{IssuedToken, Project},
+    plant::{IssuedToken, LoginError, PlantAccess, Project},
     secret::Token,
 };
-use tokio::time::{Instant, timeout, timeout_at};
+use tokio::{
+    sync::OwnedMutexGuard,
+    time::{Instant, timeout, timeout_at},
+};
 
-use super::{PlantPorts, login_pause::LoginPause};
+use super::{PlantPorts, login_rest::LoginRest, platform_failure};
 use crate::Failure;
 
 pub(super) struct Logins {
     ports: PlantPorts,
     token_ttl: Duration,
+    /// By project key.
     accounts: Mutex<HashMap<String, Arc<Account>>>,
 }
 
+/// One project's credentials, and the token that they last got.
+pub(super) struct Account {
+    project: Arc<Project>,
+    ports: PlantPorts,
+    token_ttl: Duration,
+    /// How many attempts to get a token have ended. By it, a call knows whether it waited for one.
+    ended_attempts: AtomicU64,
+    /// Locked for as long as an attempt runs.
+    state: Arc<tokio::sync::Mutex<LoginState>>,
+}
+
+struct LoginState {
+    last_attempt: Option<Result<Lease, Failure>>,
+    rest: LoginRest,
+}
+
+/// A token that a call may use.
 #[derive(Clone)]
 pub(super) struct Lease {
     issued: IssuedToken,
     /// Whether the token came from the cache rather than from a login of this process.
-    pub is_shared: bool,
-    /// Tells leases apart even if the platform issues the same token again.
+    pub is_from_cache: bool,
+    /// The attempt that got it. It tells leases apart even if the platform issues the same token again.
     attempt: u64,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) enum Renewal {
-    SharedOrLogin,
+pub(super) enum TokenSource {
+    CacheOrLogin,
     Login,
-}
-
-struct Account {
-    project: Arc<Project>,
-    ports: PlantPorts,
-    token_ttl: Duration,
-    /// Counts finished attempts to get a token, so that a call knows whether it waited for one.
-    attempts: AtomicU64,
-    state: Arc<tokio::sync::Mutex<State>>,
-}
-
-struct State {
-    last: Option<Result<Lease, Failure>>,
-    pause: LoginPause,
 }
 
 impl Logins {
@@ -67,38 +74,23 @@ impl Logins {
         }
     }
 
-    pub(super) async fn token(&self, context: &CallContext, project: &Arc<Project>) -> Result<Lease, Failure> {
-        self.account(project).lease(context, None, Renewal::SharedOrLogin).await
-    }
-
-    pub(super) async fn renew(
-        &self,
-        context: &CallContext,
-        project: &Arc<Project>,
-        rejected: &Lease,
-        way: Renewal,
-    ) -> Result<Lease, Failure> {
-        self.account(project).lease(context, Some(rejected), way).await
-    }
-
-    /// Changed credentials start afresh: without the old token, and without the old pause.
-    fn account(&self, project: &Arc<Project>) -> Arc<Account> {
+    /// Changed credentials start afresh: without the old token, and without the old rest.
+    pub(super) fn account(&self, project: &Arc<Project>) -> Arc<Account> {
         let mut accounts = self.accounts.lock().unwrap_or_else(PoisonError::into_inner);
-        if let Some(account) = accounts
-            .get(&project.key)
-            .filter(|account| account.project.has_credentials_of(project))
+        if let Some(account) = accounts.get(&project.key)
+            && account.project.has_credentials_of(project)
         {
             return account.clone();
         }
-        let state = State {
-            last: None,
-            pause: LoginPause::new(project, self.ports.repeats.clone()),
+        let state = LoginState {
+            last_attempt: None,
+            rest: LoginRest::new(project.credentials(), self.ports.login_refusals.clone()),
         };
         let account = Arc::new(Account {
             project: project.clone(),
             ports: self.ports.clone(),
             token_ttl: self.token_ttl,
-            attempts: AtomicU64::new(0),
+            ended_attempts: AtomicU64::new(0),
             state: Arc::new(state.into()),
         });
         accounts.insert(project.key.clone(), account.clone());
@@ -107,79 +99,123 @@ impl Logins {
 }
 
 impl Account {
-    async fn lease(
-        self: Arc<Self>,
+    pub(super) async fn lease(self: &Arc<Self>, context: &CallContext) -> Result<Lease, Failure> {
+        self.obtain(context, None, TokenSource::CacheOrLogin).await
+    }
+
+    /// Another lease than the one that the platform has rejected.
+    pub(super) async fn renew(
+        self: &Arc<Self>,
+        context: &CallContext,
+        rejected: &Lease,
+        source: TokenSource,
+    ) -> Result<Lease, Failure> {
+        self.obtain(context, Some(rejected), source).await
+    }
+
+    pub(super) fn access(&self, context: &CallContext, lease: &Lease) -> PlantAccess {
+        PlantAccess {
+            context: context.clone(),
+            project: self.project.clone(),
+            token: lease.issued.token.clone(),
+        }
+    }
+
+    async fn obtain(
+        self: &Arc<Self>,
         context: &CallContext,
         rejected: Option<&Lease>,
-        way: Renewal,
+        source: TokenSource,
     ) -> Result<Lease, Failure> {
-        let attempts_on_arrival = self.attempts.load(Ordering::Relaxed);
-        let mut state = timeout_at(context.deadline.into(), self.state.clone().lock_owned())
-            .await
-            .map_err(|_| {
-                Failure::english(
-                    ErrorCode::TimedOut,
-                    "timed out while waiting for the login.",
-                    "timed out waiting for a login",
-                )
-            })?;
-        let attempt = self.attempts.load(Ordering::Relaxed);
-        let is_rejected = |lease: &Lease| rejected.is_some_and(|rejected| rejected.attempt == lease.attempt);
-        match &state.last {
-            Some(Ok(lease)) if self.is_live(&lease.issued) && !is_rejected(lease) => return Ok(lease.clone()),
-            Some(Err(failure)) if attempt != attempts_on_arrival => return Err(failure.clone()),
+        let ended_on_arrival = self.ended_attempts.load(Ordering::Relaxed);
+        let Ok(state) = timeout_at(context.deadline.into(), self.state.clone().lock_owned()).await else {
+            let reason = "timed out while waiting for the login.";
+            return Err(Failure::english(
+                ErrorCode::TimedOut,
+                reason,
+                "timed out waiting for a login",
+            ));
+        };
+        let has_waited = self.ended_attempts.load(Ordering::Relaxed) != ended_on_arrival;
+        let rejected_attempt = rejected.map(|lease| lease.attempt);
+        match &state.last_attempt {
+            Some(Ok(lease)) if self.is_live(&lease.issued) && Some(lease.attempt) != rejected_attempt => {
+                return Ok(lease.clone());
+            }
+            Some(Err(failure)) if has_waited => return Err(failure.clone()),
             _ => {}
         }
-        let (context, rejected) = (context.clone(), rejected.map(|lease| lease.token().clone()));
+
         // In a task of its own: a refusal must count even if this call is cancelled.
-        let obtaining = tokio::spawn(async move {
-            let outcome = match self
-                .shared_token(&context, way)
-                .await
-                .filter(|shared| Some(&shared.token) != rejected.as_ref())
-            {
-                Some(issued) => Ok(Lease {
-                    issued,
-                    is_shared: true,
-                    attempt,
-                }),
-                None => self.log_in(&context, &mut state.pause).await.map(|issued| Lease {
-                    issued,
-                    is_shared: false,
-                    attempt,
-                }),
-            };
-            self.attempts.store(attempt + 1, Ordering::Relaxed);
-            state.last.insert(outcome).clone()
-        });
-        obtaining.await.unwrap_or_else(|_| {
-            Err(Failure::english(
+        let rejected_token = rejected.map(|lease| lease.issued.token.clone());
+        let attempt = self.clone().attempt(state, context.clone(), rejected_token, source);
+        match tokio::spawn(attempt).await {
+            Ok(outcome) => outcome,
+            Err(_panic) => Err(Failure::english(
                 ErrorCode::Other,
                 "an internal error in the login.",
                 "panic",
-            ))
-        })
+            )),
+        }
+    }
+
+    async fn attempt(
+        self: Arc<Self>,
+        mut state: OwnedMutexGuard<LoginState>,
+        context: CallContext,
+        rejected: Option<Token>,
+        source: TokenSource,
+    ) -> Result<Lease, Failure> {
+        let attempt = self.ended_attempts.load(Ordering::Relaxed);
+        let cached = match source {
+            TokenSource::CacheOrLogin => self.cached_token(&context).await,
+            TokenSource::Login => None,
+        };
+        let outcome = match cached {
+            Some(issued) if Some(&issued.token) != rejected.as_ref() => Ok(Lease {
+                issued,
+                is_from_cache: true,
+                attempt,
+            }),
+            _ => {
+                let issued = self.log_in(&context, &mut state.rest).await;
+                issued.map(|issued| Lease {
+                    issued,
+                    is_from_cache: false,
+                    attempt,
+                })
+            }
+        };
+        state.last_attempt = Some(outcome.clone());
+        self.ended_attempts.store(attempt + 1, Ordering::Relaxed);
+        outcome
     }
 
     /// A cache that fails only costs a login.
-    async fn shared_token(&self, context: &CallContext, way: Renewal) -> Option<IssuedToken> {
-        if way == Renewal::Login {
-            return None;
+    async fn cached_token(&self, context: &CallContext) -> Option<IssuedToken> {
+        match timeout(store_time_limit(context), self.ports.tokens.load(&self.project)).await {
+            Ok(Ok(Some(issued))) if self.is_live(&issued) => Some(issued),
+            _ => None,
         }
-        let loaded = timeout(patience(context), self.ports.tokens.load(&self.project)).await;
-        loaded
-            .ok()
-            .and_then(Result::ok)
-            .flatten()
-            .filter(|shared| self.is_live(shared))
     }
 
-    async fn log_in(&self, context: &CallContext, pause: &mut LoginPause) -> Result<IssuedToken, Failure> {
-        let token = pause
-            .guard(patience(context), || self.ports.auth.login(context, &self.project))
-            .await?;
+    async fn log_in(&self, context: &CallContext, rest: &mut LoginRest) -> Result<IssuedToken, Failure> {
+        let time_limit = store_time_limit(context);
+        rest.check(time_limit).await?;
+        let token = match self.ports.auth.login(context, &self.project).await {
+            Ok(token) => token,
+            Err(LoginError::Refused(error)) => return Err(rest.begin(error, time_limit).await),
+            Err(LoginError::Failed(error)) => return Err(platform_failure("the login did not succeed. ", error)),
+        };
+        rest.end(store_time_limit(context)).await;
+
         let issued = IssuedToken::new(token, self.ports.clock.now(), self.token_ttl);
-        if let Ok(Err(error)) = timeout(patience(context), self.ports.tokens.save(&self.project, &issued)).await {
+        let saved = timeout(
+            store_time_limit(context),
+            self.ports.tokens.save(&self.project, &issued),
+        )
+        .await;
+        if let Ok(Err(error)) = saved {
             let cause = error.to_string();
             tracing::warn!(
                 cause,
@@ -194,13 +230,7 @@ impl Account {
     }
 }
 
-impl Lease {
-    pub(super) fn token(&self) -> &Token {
-        &self.issued.token
-    }
-}
-
-/// How long a store may take, so that the call still has time for its own request.
-fn patience(context: &CallContext) -> Duration {
+/// A quarter of what is left, so that a slow store leaves the call time for its own request.
+fn store_time_limit(context: &CallContext) -> Duration {
     Instant::from(context.deadline).saturating_duration_since(Instant::now()) / 4
 }

@@ -2,17 +2,45 @@
 
 use opsgate_domain::{
     non_empty::NonEmpty,
-    plant::{Batch, PlantQuery, PointWrite},
+    plant::{
+        Batch, MAX_PAGE_SIZE, OnlineStatusQuery, PageRequest, PointWrite, StrategySearch, SystemCode, SystemSearch,
+    },
+    tool::{Effect, ToolDefinition, ToolText},
 };
 use schemars::JsonSchema;
-use serde::Deserialize;
+use serde::{Deserialize, de::DeserializeOwned};
 
-use super::{PlantRequest, PlantTool};
+use super::reads::PlantQuery;
 use crate::{
-    Effect,
-    arguments::{ArgumentError, Arguments, Problem},
-    tool::{About, Tool},
+    arguments::{ArgumentError, Problem},
+    typed_tool::TypedTool,
 };
+
+pub(super) type PlantTool = TypedTool<PlantRequest>;
+
+pub(super) enum PlantRequest {
+    ListProjects,
+    Read {
+        project_key: String,
+        query: PlantQuery,
+    },
+    Write {
+        project_key: String,
+        batch: Batch,
+        dry_run: bool,
+    },
+}
+
+/// In the order in which clients see them.
+pub(super) fn all() -> Vec<PlantTool> {
+    vec![
+        project_list(),
+        search_ai_systems(),
+        search_ai_rcmd_operations(),
+        get_ai_online_v2(),
+        set_multi_values(),
+    ]
+}
 
 #[derive(Deserialize, JsonSchema)]
 struct InProject<A> {
@@ -23,31 +51,38 @@ struct InProject<A> {
 }
 
 #[derive(Deserialize, JsonSchema)]
-struct Page {
+struct PageArguments {
     /// Results per page.
-    #[schemars(range(min = 1, max = 1000), extend("default" = 20))]
+    #[schemars(range(min = 1, max = MAX_PAGE_SIZE), extend("default" = 20))]
     page_size: u32,
     /// The page to read, counted from 1.
     #[schemars(range(min = 1, max = 1_000_000), extend("default" = 1))]
     page_num: u32,
 }
 
-pub(crate) fn project_list() -> PlantTool {
-    #[derive(Deserialize, JsonSchema)]
+impl From<PageArguments> for PageRequest {
+    fn from(PageArguments { page_size, page_num }: PageArguments) -> Self {
+        Self { page_size, page_num }
+    }
+}
+
+fn project_list() -> PlantTool {
+    #[derive(Deserialize)]
     struct NoArguments {}
 
-    let about = About {
+    let text = ToolText {
         name: "project_list",
         title: "List plant projects",
         description: "Start here: lists the plant projects that you may use. Every other plant tool needs one of these \
             project_key values. Where you may write, writable_points gives the allowed points and values.",
     };
-    Tool::new(about, Effect::Read, Arguments::new(), |NoArguments {}| {
-        Ok(PlantRequest::ListProjects)
-    })
+    let mut definition = ToolDefinition::new(text, Effect::Read, Vec::new());
+    // Model providers reject a dot, so the platform owner's name for this tool cannot be the listed one.
+    definition.alias = Some("project.list".to_owned());
+    TypedTool::with_definition(definition, |NoArguments {}| Ok(PlantRequest::ListProjects))
 }
 
-pub(crate) fn search_ai_systems() -> PlantTool {
+fn search_ai_systems() -> PlantTool {
     #[derive(Deserialize, JsonSchema)]
     struct Search {
         /// Text to look for, such as part of a system's name. Empty lists all systems.
@@ -56,34 +91,26 @@ pub(crate) fn search_ai_systems() -> PlantTool {
         /// Fields to sort by; a leading - means descending, as in ["-id"].
         order_by: Option<Vec<String>>,
         #[serde(flatten)]
-        page: Page,
+        page: PageArguments,
     }
 
-    let about = About {
+    let text = ToolText {
         name: "search_ai_systems",
         title: "Search AI systems",
         description: "Finds a project's AI systems and their codes. Never guess a code from a name: search first, then \
             query by results[].code. If several systems match, ask the user. One page is read per call; mcp_note says \
             when there are more.",
     };
-    read(
-        about,
-        |Search {
-             keyword,
-             order_by,
-             page: Page { page_size, page_num },
-         }| {
-            Ok(PlantQuery::Systems {
-                keyword,
-                page_size,
-                page_num,
-                order_by: order_by.and_then(NonEmpty::new),
-            })
-        },
-    )
+    read_tool(text, |search: Search| {
+        Ok(PlantQuery::Systems(SystemSearch {
+            keyword: search.keyword,
+            page: search.page.into(),
+            order_by: search.order_by.and_then(NonEmpty::new),
+        }))
+    })
 }
 
-pub(crate) fn search_ai_rcmd_operations() -> PlantTool {
+fn search_ai_rcmd_operations() -> PlantTool {
     #[derive(Deserialize, JsonSchema)]
     struct Search {
         /// System codes from search_ai_systems.
@@ -91,13 +118,13 @@ pub(crate) fn search_ai_rcmd_operations() -> PlantTool {
         /// The latest creation time to include, in the plant's local time, such as 2026-01-05 23:59:59.
         end: String,
         /// The field to sort by; a leading - means descending.
-        #[schemars(extend("default" = "-create_time"))]
+        #[schemars(extend("default" = StrategySearch::NEWEST_FIRST))]
         order: String,
         #[serde(flatten)]
-        page: Page,
+        page: PageArguments,
     }
 
-    let about = About {
+    let text = ToolText {
         name: "search_ai_rcmd_operations",
         title: "Search AI strategies",
         description: "Reads the strategies that AI systems recommended, by system code, up to an end time. There is no \
@@ -105,46 +132,37 @@ pub(crate) fn search_ai_rcmd_operations() -> PlantTool {
             only. status 0 is normal and 1 abnormal. data.rcmd holds groups of point recommendations. mcp_note says when \
             there are more pages.",
     };
-    read(
-        about,
-        |Search {
-             codes,
-             end,
-             order,
-             page: Page { page_size, page_num },
-         }| {
-            Ok(PlantQuery::Strategies {
-                codes: required("codes", codes)?,
-                end,
-                page_size,
-                page_num,
-                order,
-            })
-        },
-    )
+    read_tool(text, |search: Search| {
+        Ok(PlantQuery::Strategies(StrategySearch {
+            codes: system_codes(search.codes)?,
+            end: search.end,
+            page: search.page.into(),
+            order: search.order,
+        }))
+    })
 }
 
-pub(crate) fn get_ai_online_v2() -> PlantTool {
+fn get_ai_online_v2() -> PlantTool {
     #[derive(Deserialize, JsonSchema)]
     struct Status {
         /// System codes from search_ai_systems.
         codes: Vec<String>,
     }
 
-    let about = About {
+    let text = ToolText {
         name: "get_ai_online_v2",
         title: "Get online status",
         description: "Reads the online status of AI systems, by system code; check it before a write. In details.<code>, \
             control_mode=1 is automatic control and anything else is advice only; status 0 is normal and 1 abnormal.",
     };
-    read(about, |Status { codes }| {
-        Ok(PlantQuery::OnlineStatus {
-            codes: required("codes", codes)?,
-        })
+    read_tool(text, |status: Status| {
+        Ok(PlantQuery::OnlineStatus(OnlineStatusQuery {
+            codes: system_codes(status.codes)?,
+        }))
     })
 }
 
-pub(crate) fn set_multi_values() -> PlantTool {
+fn set_multi_values() -> PlantTool {
     #[derive(Deserialize, JsonSchema)]
     struct Point {
         /// The exact id of the point.
@@ -166,7 +184,7 @@ pub(crate) fn set_multi_values() -> PlantTool {
         dry_run: bool,
     }
 
-    let about = About {
+    let text = ToolText {
         name: "set_multi_values",
         title: "Write set points",
         description: "Moves real equipment: write only points and absolute values that the user gave. No tool reads a \
@@ -174,37 +192,40 @@ pub(crate) fn set_multi_values() -> PlantTool {
             overwrite the value. project_list gives the writable points. Accepted does not mean applied. If the outcome \
             is unknown, do not retry: ask the user to check the equipment.",
     };
-    Tool::new(
-        about,
-        Effect::Write,
-        Arguments::new(),
-        |InProject { project_key, rest }| {
-            let SetValues { points, from_, dry_run } = rest;
-            let points = points
-                .into_iter()
-                .map(|Point { point_id, value }| PointWrite { point_id, value })
-                .collect();
-            required("points", points).map(|points| PlantRequest::Write {
-                project_key,
-                batch: Batch { points, from: from_ },
-                dry_run,
-            })
-        },
-    )
+    TypedTool::new(text, Effect::Write, |InProject { project_key, rest }| {
+        let SetValues { points, from_, dry_run } = rest;
+        let points = points
+            .into_iter()
+            .map(|Point { point_id, value }| PointWrite { point_id, value });
+        let batch = Batch {
+            points: non_empty("points", points.collect())?,
+            from: from_,
+        };
+        Ok(PlantRequest::Write {
+            project_key,
+            batch,
+            dry_run,
+        })
+    })
 }
 
-fn read<A>(about: About, query: fn(A) -> Result<PlantQuery, ArgumentError>) -> PlantTool
+/// A read that takes `project_key` besides the arguments of `A`.
+fn read_tool<A>(text: ToolText<'_>, to_query: fn(A) -> Result<PlantQuery, ArgumentError>) -> PlantTool
 where
-    A: JsonSchema + serde::de::DeserializeOwned + 'static,
+    A: JsonSchema + DeserializeOwned + 'static,
 {
-    Tool::new(
-        about,
-        Effect::Read,
-        Arguments::new(),
-        move |InProject { project_key, rest }| query(rest).map(|query| PlantRequest::Read { project_key, query }),
-    )
+    TypedTool::new(text, Effect::Read, move |InProject { project_key, rest }| {
+        Ok(PlantRequest::Read {
+            project_key,
+            query: to_query(rest)?,
+        })
+    })
 }
 
-fn required<T>(argument: &str, items: Vec<T>) -> Result<NonEmpty<T>, ArgumentError> {
+fn system_codes(codes: Vec<String>) -> Result<NonEmpty<SystemCode>, ArgumentError> {
+    non_empty("codes", codes.into_iter().map(SystemCode::from).collect())
+}
+
+fn non_empty<T>(argument: &str, items: Vec<T>) -> Result<NonEmpty<T>, ArgumentError> {
     NonEmpty::new(items).ok_or(ArgumentError::new(argument, Problem::Missing))
 }

@@ -1,72 +1,88 @@
-use std::{sync::Arc, time::Duration};
+use std::{future::pending, sync::Arc, time::Duration};
 
 use jiff::Timestamp;
 use opsgate_application::{
     Call, Confirmation,
-    access::{Denial, Sessions},
+    access::{RevokeError, SessionDenial, Sessions, WhichSessions},
 };
 use opsgate_domain::{
-    access::{Admission, Grants, MockSessionStore, Session, SessionId, UnreadableSession},
-    clock::MockClock,
+    access::{Grants, SessionId, UnreadableSession},
     digest::Digest,
     plant::Ticket,
-    store::StoreError,
 };
+use opsgate_fakes::{FakeClock, FakeSessions};
 use serde_json::json;
+use tokio::time::advance;
 
 use crate::harness::*;
 
-#[tokio::test]
-async fn a_caller_holds_what_the_stored_session_grants_and_nothing_else() {
-    let id = SessionId::generate();
-    let authenticate = async |stored| {
-        let (mut store, mut clock) = (MockSessionStore::new(), MockClock::new());
-        store.expect_find().once().return_const(stored);
-        clock.expect_now().return_const(Timestamp::from_second(100).unwrap());
+fn sessions() -> (Sessions, Arc<FakeSessions>) {
+    let store = Arc::<FakeSessions>::default();
+    let clock = Arc::new(FakeClock::starting_at(Timestamp::now()));
+    (
         Sessions {
-            store: Arc::new(store),
-            clock: Arc::new(clock),
-        }
-        .authenticate(&id)
-        .await
-    };
-    let grants = Grants {
-        subject: Some("E1".into()),
-        ..Grants::default()
-    };
-    let until = |second| {
-        Ok(Some(Ok(Session {
-            grants: grants.clone(),
-            expires_at: Timestamp::from_second(second).ok(),
-        })))
-    };
+            store: store.clone(),
+            clock,
+        },
+        store,
+    )
+}
 
-    let caller = authenticate(until(101)).await.unwrap();
+fn grants_of(subject: &str) -> Grants {
+    Grants {
+        subject: Some(subject.into()),
+        ..Grants::default()
+    }
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_caller_holds_what_the_stored_session_grants_and_nothing_else() {
+    let (sessions, store) = sessions();
+    let id = sessions.issue(grants_of("E1"), Some(seconds(100))).await.unwrap();
+    advance(seconds(99)).await;
+    let caller = sessions.authenticate(&id).await.unwrap();
     assert_eq!(
         (caller.grants, caller.session.as_ref()),
-        (grants.clone(), Some(id.digest()))
+        (grants_of("E1"), Some(id.digest()))
     );
-    assert_eq!(authenticate(until(100)).await.unwrap_err(), Denial::Expired);
-    assert_eq!(authenticate(Ok(None)).await.unwrap_err(), Denial::Unknown);
+
+    let denial = async |id| sessions.authenticate(id).await.unwrap_err();
+    advance(seconds(1)).await;
+    assert_eq!(denial(&id).await, SessionDenial::Expired);
+    let unknown = SessionId::generate();
+    assert_eq!(denial(&unknown).await, SessionDenial::Unknown);
+    store.content().insert(id.digest().clone(), Err(UnreadableSession("x")));
+    assert_eq!(denial(&id).await, SessionDenial::Unreadable(UnreadableSession("x")));
+    store.go_down();
+    assert!(matches!(denial(&id).await, SessionDenial::StoreUnavailable(_)));
+}
+
+#[tokio::test]
+async fn a_revocation_ends_all_of_a_subjects_sessions_or_exactly_one_by_its_hash() {
+    let (sessions, store) = sessions();
+    let mut ids = Vec::new();
+    for subject in ["E1", "E1", "E2", "E3"] {
+        ids.push(sessions.issue(grants_of(subject), None).await.unwrap());
+    }
+    store.content().insert(Digest::of("other"), Err(UnreadableSession("x")));
+    let by_hash = |prefix: &str| WhichSessions::WithHashPrefix(prefix.to_uppercase());
+    let of_e1 = WhichSessions::OfSubject("E1".into());
+
     assert_eq!(
-        authenticate(Ok(Some(Err(UnreadableSession("x"))))).await.unwrap_err(),
-        Denial::Unreadable(UnreadableSession("x"))
+        sessions.revoke(&by_hash("")).await,
+        Err(RevokeError::AmbiguousPrefix(5))
     );
-    assert_eq!(
-        authenticate(Err(StoreError("down".into()))).await.unwrap_err(),
-        Denial::StoreUnavailable(StoreError("down".into()))
-    );
+    assert_eq!(sessions.revoke(&of_e1).await, Ok(2));
+    assert_eq!(sessions.revoke(&of_e1).await, Err(RevokeError::NoMatch));
+    assert_eq!(sessions.revoke(&by_hash(ids[2].digest().short())).await, Ok(1));
+    for (id, is_live) in ids.iter().zip([false, false, false, true]) {
+        assert_eq!(sessions.authenticate(id).await.is_ok(), is_live);
+    }
 }
 
 #[tokio::test]
 async fn the_quota_is_per_session_and_tool_and_comes_before_the_arguments() {
-    let mut mocks = Mocks::with_projects();
-    let (asked, see) = Seen::new();
-    mocks.limiter.expect_admit().returning(move |key, quota, _| {
-        see((key.to_owned(), quota));
-        Ok(Admission::Admitted)
-    });
-    let mut harness = mocks.build().into_session(&["a"]);
+    let mut harness = Setup::with_projects().build().into_session(&["a"]);
     harness.caller.grants.freight_token = Some(token("t"));
     harness.call("project.list", json!({})).await.unwrap();
     assert_fails(harness.call("query_track", json!({})).await, "BAD_ARGUMENTS", "number");
@@ -76,64 +92,60 @@ async fn the_quota_is_per_session_and_tool_and_comes_before_the_arguments() {
             ticket: Ticket::generate(),
             confirmed: true,
         };
-        harness
-            .gateway
-            .inspect(Call {
-                confirmation,
-                ..harness.request(tool, json!({}))
-            })
-            .await;
+        let call = Call {
+            confirmation,
+            ..harness.request(tool, json!({}))
+        };
+        harness.gateway.call(call, pending::<()>()).await;
     }
     harness.call("set_multi_values", json!({})).await.unwrap_err();
-    let key = |tool| format!("{}:{tool}", Digest::of("abc").as_str());
-    let windows = [
-        ("project_list", 60),
-        ("query_track", 5),
-        ("set_multi_values:answers", 60),
-        ("project_list", 60),
-        ("set_multi_values", 60),
+
+    let windows = harness.stores.windows.content();
+    let counted = |window| windows[&format!("{}:{window}", Digest::of("abc").as_str())].len();
+    let names = [
+        "project_list",
+        "query_track",
+        "set_multi_values:answers",
+        "set_multi_values",
     ];
-    assert_eq!(asked.all(), windows.map(|(tool, calls)| (key(tool), quota(calls))));
+    assert_eq!((names.map(counted), windows.len()), ([2, 1, 1, 1], 4));
 }
 
-#[tokio::test]
+#[tokio::test(start_paused = true)]
 async fn a_used_up_quota_says_when_to_come_back() {
-    for (millis, rounded_up) in [(0, 1), (1000, 1), (1001, 2)] {
-        let mut mocks = Mocks::default();
-        mocks.limiter.expect_admit().return_const(Ok(Admission::Refused {
-            retry_after: Duration::from_millis(millis),
-        }));
-        let mut harness = mocks.build().into_session(&["a"]);
-        harness.caller.grants.freight_token = Some(token("t"));
+    let mut harness = Setup::with_projects().build().into_session(&["a"]);
+    harness.caller.grants.freight_token = Some(token("t"));
+    for _ in 0..5 {
+        assert_fails(harness.call("query_track", json!({})).await, "BAD_ARGUMENTS", "number");
+    }
+    assert_fails(harness.call("query_track", json!({})).await, "MCP_3001", "调用过于频繁");
+
+    for _ in 0..60 {
+        harness.call("project_list", json!({})).await.unwrap();
+    }
+    for (milliseconds, rounded_up) in [(58_999, 2), (1, 1), (999, 1)] {
+        advance(Duration::from_millis(milliseconds)).await;
+        let refused = harness.call("project_list", json!({})).await;
         let failure = assert_fails(
-            harness.call("project_list", json!({})).await,
+            refused,
             "MCP_3001",
-            "quota of 60 calls in 60s",
+            &format!("60 calls in 60s is used up. Try again in {rounded_up} s."),
         );
         assert_eq!(failure.retry_after, Some(seconds(rounded_up)));
-        assert_fails(
-            harness.call("query_track", example("query_track")).await,
-            "MCP_3001",
-            "调用过于频繁",
-        );
     }
 }
 
 #[tokio::test]
 async fn a_quota_that_cannot_be_checked_closes_access() {
-    let mut mocks = Mocks::default();
-    mocks
-        .limiter
-        .expect_admit()
-        .return_const(Err(StoreError("down".into())));
-    let harness = mocks.build().into_session(&["a"]);
+    let harness = Setup::with_projects().build().into_session(&["a"]);
+    harness.stores.windows.go_down();
     assert_fails(
         harness.call("project_list", json!({})).await,
         "MCP_5001",
         "cannot be checked",
     );
     assert_eq!(
-        harness.log.all(),
-        ["project_list MCP_5001 the quota cannot be checked: down"]
+        harness.log(),
+        ["project_list MCP_5001 the quota cannot be checked: the fake store is down"]
     );
 }

@@ -1,4 +1,4 @@
-use opsgate_application::Failure;
+use opsgate_application::{ErrorChannel, Failure};
 use proptest::prelude::*;
 use serde_json::{Value, json};
 
@@ -6,13 +6,10 @@ use crate::harness::*;
 
 /// The request body that a call leads to.
 async fn sent(tool: &str, changes: Value) -> Result<Value, Failure> {
-    let mut mocks = Mocks::logged_in();
-    mocks.policies = crate::writes::pass_through();
-    let freight = mocks.freight_replies(Ok(data(json!({}))));
-    mocks
-        .plant
-        .expect_read()
-        .returning(|_, _, _, query| reply(&json!(query).to_string()));
+    let mut setup = Setup::logged_in();
+    setup.policies = crate::writes::pass_through();
+    let freight = setup.freight_replies(Ok(data(json!({}))));
+    setup.plant_reads(|_, body| Ok(body.to_string()));
     let mut arguments = example(tool);
     arguments
         .as_object_mut()
@@ -25,7 +22,7 @@ async fn sent(tool: &str, changes: Value) -> Result<Value, Failure> {
             .entry("dry_run")
             .or_insert(json!(true));
     }
-    let text = mocks.build().raw(tool, arguments).await?;
+    let text = setup.build().raw(tool, arguments).await?;
     let plant = || {
         serde_json::from_str(&text)
             .map(|body: Value| body.get("would_send").cloned().unwrap_or(body))
@@ -308,7 +305,8 @@ async fn a_bad_plant_argument_is_named_with_its_cause() {
             "dry_run: must be true or false",
         ),
     ] {
-        assert!(!assert_fails(sent(tool, changes).await, "BAD_ARGUMENTS", words).is_invalid_request);
+        let failure = assert_fails(sent(tool, changes).await, "BAD_ARGUMENTS", words);
+        assert_eq!(failure.channel, ErrorChannel::ToolResult);
     }
 }
 
@@ -409,7 +407,8 @@ async fn a_bad_freight_argument_is_a_protocol_error_in_chinese() {
             "应为以下之一：excel, pdf",
         ),
     ] {
-        assert!(assert_fails(sent(tool, changes).await, "BAD_ARGUMENTS", words).is_invalid_request);
+        let failure = assert_fails(sent(tool, changes).await, "BAD_ARGUMENTS", words);
+        assert_eq!(failure.channel, ErrorChannel::ProtocolError);
     }
 }
 
@@ -435,8 +434,8 @@ proptest! {
 
     #[test]
     fn any_value_is_accepted_or_refused_by_the_name_of_its_argument(pick: prop::sample::Index, value in any_json()) {
-        let catalogue = opsgate_application::Catalogue::new(&Default::default());
-        let arguments = catalogue.definitions().flat_map(|tool| tool.argument_names().map(|name| (tool.name, name)));
+        let tools = block_on(async { Setup::default().build().gateway.catalogue.tools() });
+        let arguments = tools.iter().flat_map(|tool| tool.argument_names().map(|name| (tool.name.as_str(), name)));
         let (tool, name) = *pick.get(&arguments.filter(|(_, name)| !["project_key", "dry_run"].contains(name)).collect::<Vec<_>>());
         if let Err(failure) = block_on(sent(tool, json!({name: value}))) {
             prop_assert!(failure.message.contains(name) || failure.code.as_str() == "WRITE_REFUSED", "{}: {}", name, failure.message);

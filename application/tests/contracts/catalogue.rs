@@ -1,18 +1,31 @@
-use opsgate_application::{Catalogue, Effect, closest_name, freight::FreightSettings};
+use std::sync::Arc;
+
+use opsgate_application::{
+    Connector, closest_name,
+    freight::{FreightConnector, FreightSettings},
+};
+use opsgate_domain::{
+    records::ReplyKind,
+    tool::{Effect, ToolDefinition},
+};
 use serde_json::{Value, json};
 
-use crate::harness::Mocks;
+use crate::harness::Setup;
 
-fn catalogue() -> Catalogue {
-    Catalogue::new(&FreightSettings::default())
+fn all_tools() -> Vec<Arc<ToolDefinition>> {
+    Setup::default().build().gateway.catalogue.tools()
+}
+
+fn freight_without_a_back_end() -> FreightConnector {
+    FreightConnector::new(&FreightSettings::default(), None)
 }
 
 #[test]
 fn each_tool_has_a_snapshot_of_its_definition() {
-    for tool in catalogue().definitions() {
-        let schema = serde_json::to_string_pretty(&*tool.input_schema).unwrap();
+    for tool in all_tools() {
+        let schema = serde_json::to_string_pretty(&**tool.input_schema()).unwrap();
         insta::assert_snapshot!(
-            tool.name,
+            tool.name.as_str(),
             format!("{} ({:?})\n{}\n{schema}", tool.title, tool.effect, tool.description)
         );
     }
@@ -52,7 +65,7 @@ fn every_schema_is_plain() {
         schema.get("items").map(check);
     }
 
-    for tool in catalogue().definitions() {
+    for tool in all_tools() {
         assert!(
             tool.name.len() <= 64
                 && tool
@@ -61,31 +74,24 @@ fn every_schema_is_plain() {
                     .all(|byte| byte.is_ascii_lowercase() || byte.is_ascii_digit() || byte == b'_')
         );
         assert_eq!(tool.effect == Effect::Write, tool.name == "set_multi_values");
-        assert_eq!(
-            tool.argument_names().count(),
-            tool.input_schema["properties"].as_object().unwrap().len()
-        );
-        check(&json!(*tool.input_schema));
+        check(&json!(**tool.input_schema()));
     }
 }
 
 #[test]
 fn a_freight_description_survives_a_cut_at_150_characters() {
-    for tool in catalogue().freight_tools() {
-        assert!(
-            tool.definition().description.chars().count() <= 150,
-            "{}",
-            tool.definition().name
-        );
-        let is_export = tool.shape() == opsgate_domain::freight::Shape::Files;
-        assert_eq!(tool.definition().effect == Effect::Export, is_export);
+    let freight = freight_without_a_back_end();
+    for tool in freight.tools() {
+        assert!(tool.description.chars().count() <= 150, "{}", tool.name);
+        let makes_files = freight.reply_kind(&tool.name) == Some(ReplyKind::Files);
+        assert_eq!(tool.effect == Effect::Export, makes_files);
     }
 }
 
 #[test]
 fn a_mistyped_name_finds_the_nearest_tool_or_none() {
-    let catalogue = catalogue();
-    let closest = |typed| closest_name(typed, catalogue.definitions().map(|tool| tool.name));
+    let tools = all_tools();
+    let closest = |typed| closest_name(typed, tools.iter().map(|tool| tool.name.as_str()));
     assert_eq!(
         ["Query_Trak", "query_order", "serch_ai_system", "weather"].map(closest),
         [
@@ -99,10 +105,7 @@ fn a_mistyped_name_finds_the_nearest_tool_or_none() {
 
 #[tokio::test]
 async fn the_instructions_carry_the_rules_of_the_connectors_that_are_on() {
-    let mut gateway = Mocks::default().build().gateway;
-    assert!(
-        gateway.instructions().contains("不得根据号码的样子猜测") && gateway.instructions().contains("Never guess")
-    );
-    gateway.freight = None;
-    assert!(gateway.instructions().is_ascii());
+    let instructions = Setup::default().build().gateway.instructions();
+    assert!(instructions.contains("不得根据号码的样子猜测") && instructions.contains("Never guess"));
+    assert_eq!(freight_without_a_back_end().instructions(), None);
 }

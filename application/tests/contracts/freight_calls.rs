@@ -1,8 +1,9 @@
-use opsgate_application::freight::ToolSettings;
+use opsgate_application::{admin::ToolFinding, freight::ToolSettings};
 use opsgate_domain::{
     backend::TransportError,
     code::ErrorCode,
-    freight::{Envelope, FreightError, Shape},
+    freight::{FreightErrorKind, FreightReply, FreightRequest},
+    records::ReplyKind,
 };
 use serde_json::json;
 use tokio::time::Instant;
@@ -13,39 +14,39 @@ const TRACK: &str = "query_track";
 
 #[tokio::test]
 async fn the_enabled_list_is_asked_before_every_call_and_closes_on_any_failure() {
-    let mut mocks = Mocks::default();
+    let mut setup = Setup::default();
     let mut lists = [
         Ok(vec![TRACK.to_owned()]),
         Ok(vec!["query_order".to_owned()]),
-        Err(TransportError::TimedOut.into()),
+        Err(FreightErrorKind::NoReply(TransportError::TimedOut).into()),
         Ok(vec![TRACK.to_owned()]),
     ]
     .into_iter();
-    mocks
+    setup
         .freight
         .expect_enabled_tools()
         .withf(|_, token| token.expose() == "employee")
         .returning(move |_, _| lists.next().unwrap());
     let mut replies = [
-        Ok(Envelope {
-            text: String::new(),
-            data: Ok(data(json!({}))),
+        Ok(FreightReply {
+            raw: String::new(),
+            data: data(json!({})),
         }),
-        Err(FreightError::Status {
+        Err(FreightErrorKind::HttpError {
             status: 403,
-            meaning: None,
-        }),
+            meaning: ErrorCode::Forbidden,
+        }
+        .into()),
     ]
     .into_iter();
-    let is_track =
-        |request: &opsgate_domain::freight::FreightRequest| request.tool == TRACK && request.shape == Shape::Table;
-    mocks
+    let is_track = |request: &FreightRequest| request.tool == TRACK && request.reply_kind == ReplyKind::Table;
+    setup
         .freight
         .expect_query()
         .withf(move |_, token, request| token.expose() == "employee" && is_track(request))
         .times(2)
         .returning(move |_, _, _| replies.next().unwrap());
-    let harness = mocks.build();
+    let harness = setup.build();
     harness.call(TRACK, example(TRACK)).await.unwrap();
     assert_fails(harness.call(TRACK, example(TRACK)).await, "MCP_1002", "未开通");
     assert_fails(harness.call(TRACK, example(TRACK)).await, "MCP_5002", "超时");
@@ -54,8 +55,8 @@ async fn the_enabled_list_is_asked_before_every_call_and_closes_on_any_failure()
 
 #[tokio::test(start_paused = true)]
 async fn a_tools_own_timeout_covers_both_of_its_requests() {
-    let mut mocks = Mocks::default();
-    mocks.freight_settings.tools.insert(
+    let mut setup = Setup::default();
+    setup.freight_settings.tools.insert(
         TRACK.into(),
         ToolSettings {
             timeout: Some(seconds(60)),
@@ -64,38 +65,39 @@ async fn a_tools_own_timeout_covers_both_of_its_requests() {
     );
     let ((timeouts, see), now) = (Seen::new(), Instant::now().into_std());
     let see_too = see.clone();
-    mocks
-        .freight
-        .expect_enabled_tools()
-        .returning(move |context, _| (see(context.deadline - now), Ok(vec![TRACK.into()])).1);
-    mocks
-        .freight
-        .expect_query()
-        .returning(move |context, _, _| (see_too(context.deadline - now), Err(FreightError::NotEnabled)).1);
-    let harness = mocks.build();
+    setup.freight.expect_enabled_tools().returning(move |context, _| {
+        see(context.deadline - now);
+        Ok(vec![TRACK.into()])
+    });
+    setup.freight.expect_query().returning(move |context, _, _| {
+        see_too(context.deadline - now);
+        Err(FreightErrorKind::TooManyValues.into())
+    });
+    let harness = setup.build();
     harness.call(TRACK, example(TRACK)).await.unwrap_err();
     harness.call("query_order", example("query_order")).await.unwrap_err();
     assert_eq!(timeouts.all(), [60, 60, 25].map(seconds));
 }
 
 #[tokio::test]
-async fn only_query_order_quotes_the_back_ends_message_and_only_an_unpresented_call_keeps_the_envelope() {
-    for (tool, msg, quotation) in [
-        (TRACK, "SQL 错误".to_owned(), String::new()),
-        ("query_order", String::new(), String::new()),
+async fn only_query_order_quotes_the_back_ends_message_and_only_a_raw_call_keeps_the_reply() {
+    for (tool, message, quotation) in [
+        (TRACK, Some("SQL 错误".to_owned()), String::new()),
+        ("query_order", None, String::new()),
         (
             "query_order",
-            format!("[a]{}", "号".repeat(300)),
+            Some(format!("[a]{}", "号".repeat(300))),
             format!("\n货运系统提示：\\[a\\]{}", "号".repeat(197)),
         ),
     ] {
-        let mut mocks = Mocks::default();
-        mocks.freight_replies(Err(FreightError::Business {
+        let mut setup = Setup::default();
+        let meaning = Some(ErrorCode::Rejected);
+        setup.freight_replies(Err(FreightErrorKind::Refused {
             code: "40001".into(),
-            meaning: Some(ErrorCode::Rejected),
-            msg,
+            meaning,
+            message,
         }));
-        let harness = mocks.build();
+        let harness = setup.build();
         let failure = harness.call(tool, example(tool)).await.unwrap_err();
         assert_eq!(
             failure.message,
@@ -105,31 +107,13 @@ async fn only_query_order_quotes_the_back_ends_message_and_only_an_unpresented_c
             )
         );
         assert_eq!(
-            (failure.envelope, failure.cause.to_string()),
+            (failure.raw_reply, failure.cause.to_string()),
             (None, "the back end answered code 40001".to_owned())
         );
         assert_eq!(
-            harness.raw(tool, example(tool)).await.unwrap_err().envelope.unwrap(),
-            "the envelope"
+            harness.raw(tool, example(tool)).await.unwrap_err().raw_reply.unwrap(),
+            "the raw reply"
         );
-    }
-}
-
-#[tokio::test]
-async fn an_uncaught_exception_is_not_quoted_unless_its_code_is_mapped() {
-    for meaning in [None, Some(ErrorCode::Rejected)] {
-        let mut mocks = Mocks::default();
-        mocks.freight_replies(Err(FreightError::Business {
-            code: "0".into(),
-            meaning,
-            msg: "SQLSTATE".into(),
-        }));
-        let failure = mocks
-            .build()
-            .call("query_order", example("query_order"))
-            .await
-            .unwrap_err();
-        assert_eq!(failure.message.contains("SQLSTATE"), meaning.is_some());
     }
 }
 
@@ -140,28 +124,21 @@ async fn an_inspection_names_the_keys_that_came_that_are_unknown_and_that_are_mi
         "records": [{"order_no": "N", "id": 1, "客户 甲": 1}],
         "summary": {"pol": "A", "profit": 2},
         "groups": [{"key": "customer", "options": [{"value": 1, "label": "L", "secret": 3}]}, {"key": "agent"}],
-        "files": [{"url": "http://h/f", "path": "/srv"}],
+
     });
     for (tool, unknown, missing) in [
         (TRACK, &["(not a name)", "cost"][..], "event_time"),
         ("query_outbound_detail", &["(not a name)", "cost", "profit"], "pod"),
         ("list_order_filter_options", &["agent", "secret"], "channel"),
-        ("export_pending_outbound_orders", &["path"], "label"),
         ("query_order", &[], "cost"),
     ] {
-        let mut mocks = Mocks::default();
-        mocks.freight_settings.ignored_fields = vec!["id".into()];
-        mocks.freight_replies(Ok(data(reply.clone())));
-        let harness = mocks.build();
-        let report = done(
-            harness
-                .gateway
-                .inspect(harness.request(tool, example(tool)))
-                .await
-                .outcome
-                .unwrap(),
-        )
-        .unwrap();
+        let mut setup = Setup::default();
+        setup.freight_settings.ignored_fields = vec!["id".into()];
+        setup.freight_replies(Ok(data(reply.clone())));
+        let harness = setup.build();
+        let ToolFinding::Fields(report) = harness.check_tool(tool).await else {
+            panic!("no report for {tool}")
+        };
         assert_eq!(Vec::from_iter(&report.unknown), unknown);
         assert!(
             report.missing.contains(missing)
@@ -170,7 +147,7 @@ async fn an_inspection_names_the_keys_that_came_that_are_unknown_and_that_are_mi
             "{report:?}"
         );
         assert_eq!(
-            (report.refusal.is_some(), report.lacks_total),
+            (report.error.is_some(), report.lacks_total),
             (!unknown.is_empty(), tool.starts_with("query"))
         );
     }

@@ -1,4 +1,7 @@
-//! A gateway over mocks. A port with no expectation panics when it is used, which fails the call.
+//! A gateway over fake stores and mocked back ends. A mock with no expectation panics when it is used, which
+//! fails the call.
+
+mod samples;
 
 use std::{
     collections::HashMap,
@@ -7,55 +10,71 @@ use std::{
     time::Duration,
 };
 
+use async_trait::async_trait;
 use jiff::Timestamp;
 use opsgate_application::{
-    Answer, Call, Catalogue, Confirmation, Failure, Gateway, Presented,
-    access::Quotas,
-    freight::{Freight, FreightSettings},
-    plant::{Plant, PlantPorts, PlantSettings},
+    Call, Catalogue, Confirmation, Connector, Failure, Gateway, Progress,
+    access::{QuotaSettings, Quotas},
+    admin::{ToolFinding, ToolHealth},
+    freight::{FreightConnector, FreightSettings},
+    plant::{PlantConnector, PlantPorts, PlantSettings, PlantState},
+    presenter::Presented,
 };
 use opsgate_domain::{
-    access::{Caller, Grants, MockRateLimiter, ProjectGrant, Quota},
-    call::{MockCallLog, Transport},
-    clock::MockClock,
+    JsonObject,
+    access::{Caller, Grants, ProjectGrant},
+    backend::CallContext,
+    call::Transport,
     digest::Digest,
-    freight::{Column, Envelope, FreightData, FreightError, MockFreightApi, OptionGroup, Record, Scalar},
+    freight::{FreightError, FreightErrorKind, FreightReply, FreightRequest, MockFreightApi},
     plant::*,
+    records::ReplyData,
     secret::Token,
-    store::StoreError,
 };
+use opsgate_fakes::*;
 use proptest::test_runner::{Config, RngSeed};
-use serde_json::Value;
-use tokio::time::Instant;
+pub(crate) use samples::*;
+use serde_json::{Value, json};
 
-pub(crate) const START: i64 = 1_800_000_000;
+/// A clone shares the content, as a second process would.
+#[derive(Clone, Default)]
+pub(crate) struct Stores {
+    pub projects: Arc<FakeProjects>,
+    pub tokens: Arc<FakeTokens>,
+    pub login_refusals: Arc<FakeLoginRefusals>,
+    pub tickets: Arc<FakeExpiries>,
+    pub repeats: Arc<FakeExpiries>,
+    pub audit: Arc<FakeAudit>,
+    pub windows: Arc<FakeWindows>,
+}
 
+/// What a test prepares before the gateway is built.
 #[derive(Default)]
-pub(crate) struct Mocks {
-    pub projects: MockProjectConfig,
-    pub tokens: MockTokenCache,
+pub(crate) struct Setup {
+    pub stores: Stores,
     pub auth: MockPlantAuth,
+    /// How long each login takes.
+    pub login_delay: Duration,
     pub plant: MockPlantApi,
-    pub tickets: MockTicketStore,
-    pub repeats: MockRepeatGuard,
-    pub audit: MockAuditLog,
     pub freight: MockFreightApi,
-    pub limiter: MockRateLimiter,
     pub policies: HashMap<String, WritePolicy>,
     pub freight_settings: FreightSettings,
+    pub other_connectors: Vec<Arc<dyn Connector>>,
 }
 
 pub(crate) struct Harness {
     pub gateway: Gateway,
+    pub plant_state: Arc<PlantState>,
+    pub stores: Stores,
     pub caller: Caller,
-    /// `tool outcome cause` for each record.
-    pub log: Seen<String>,
+    log: Arc<FakeCallLog>,
 }
 
 /// What a mock was given.
 pub(crate) struct Seen<T>(Arc<Mutex<Vec<T>>>);
 
 impl<T: Clone> Seen<T> {
+    /// With the function that adds to it.
     pub(crate) fn new() -> (Self, impl Fn(T) + Clone) {
         let seen = Arc::new(Mutex::new(Vec::new()));
         (Self(seen.clone()), move |item| seen.lock().unwrap().push(item))
@@ -66,115 +85,161 @@ impl<T: Clone> Seen<T> {
     }
 }
 
-impl Mocks {
+/// mockall answers at once, and some tests need calls that overlap.
+struct DelayedAuth(MockPlantAuth, Duration);
+
+#[async_trait]
+impl PlantAuth for DelayedAuth {
+    async fn login(&self, context: &CallContext, project: &Project) -> Result<Token, LoginError> {
+        let outcome = self.0.login(context, project).await;
+        if !self.1.is_zero() {
+            tokio::time::sleep(self.1).await;
+        }
+        outcome
+    }
+}
+
+impl Setup {
     /// Projects `a` and `b`, a disabled one and a broken one.
     pub(crate) fn with_projects() -> Self {
-        let mut mocks = Self::default();
+        let setup = Self::default();
         let entry = |key: &str, state| ProjectEntry {
             key: Some(key.into()),
             state,
         };
-        let row = vec![
+        *setup.stores.projects.content() = vec![
             enabled(project("a")),
             enabled(project("b")),
             entry("off", ProjectState::Disabled(None)),
             entry("bad", ProjectState::Broken("no password".into())),
         ];
-        mocks.projects.expect_load().return_const(Ok(Projects::new(row)));
-        mocks
+        setup
     }
 
+    /// Another process has left the token `shared` for project `a`.
     pub(crate) fn logged_in() -> Self {
-        let mut mocks = Self::with_projects();
-        mocks
-            .tokens
-            .expect_load()
-            .return_const(Ok(Some(issued("shared", 3600))));
-        mocks
+        let setup = Self::with_projects();
+        setup.stores.tokens.content().insert("a".into(), issued("shared", 3600));
+        setup
     }
 
-    /// A freight back end that enables every tool and gives one reply. It returns the request bodies.
-    pub(crate) fn freight_replies(&mut self, data: Result<FreightData, FreightError>) -> Seen<Value> {
+    /// Answers all three reads from the token and the request's body. The replies hold no record.
+    pub(crate) fn plant_reads(
+        &mut self,
+        answer: impl Fn(&str, Value) -> Result<String, PlantError> + Clone + Send + 'static,
+    ) {
+        let (systems, strategies, status) = (answer.clone(), answer.clone(), answer);
+        self.plant.expect_systems().returning(move |access, search| {
+            Ok(PlantReply {
+                json: systems(access.token.expose(), json!(search))?,
+                facts: page(Vec::new()),
+            })
+        });
+        self.plant.expect_strategies().returning(move |access, search| {
+            Ok(PlantReply {
+                json: strategies(access.token.expose(), json!(search))?,
+                facts: page(Vec::new()),
+            })
+        });
+        self.plant.expect_online_status().returning(move |access, query| {
+            Ok(PlantReply {
+                json: status(access.token.expose(), json!(query))?,
+                facts: Vec::new(),
+            })
+        });
+    }
+
+    /// Answers logins with these outcomes, and then with the last one again. It gives one item per login.
+    pub(crate) fn plant_logins(&mut self, mut outcomes: Vec<Result<Token, LoginError>>) -> Seen<()> {
+        let (logins, see) = Seen::new();
+        self.auth.expect_login().returning(move |_, _| {
+            see(());
+            if outcomes.len() > 1 {
+                outcomes.remove(0)
+            } else {
+                outcomes[0].clone()
+            }
+        });
+        logins
+    }
+
+    /// A freight back end that enables every tool and gives one reply. It gives the request bodies.
+    pub(crate) fn freight_replies(&mut self, reply: Result<ReplyData, FreightErrorKind>) -> Seen<Value> {
         let (bodies, see) = Seen::new();
-        let names: Vec<_> = Catalogue::new(&self.freight_settings)
-            .definitions()
-            .map(|tool| tool.name.to_owned())
-            .collect();
+        let tools = FreightConnector::new(&self.freight_settings, None).tools();
+        let names = tools.iter().map(|tool| tool.name.clone()).collect();
         self.freight.expect_enabled_tools().return_const(Ok(names));
         self.freight.expect_query().returning(move |_, _, request| {
-            let parts = [serde_json::json!(request.query), serde_json::json!(request.paging)];
-            see(parts
-                .iter()
-                .filter_map(Value::as_object)
-                .flatten()
-                .filter(|(_, value)| !value.is_null())
-                .map(|(name, value)| (name, value.clone()))
-                .collect());
-            Ok(Envelope {
-                text: "the envelope".into(),
-                data: data.clone(),
-            })
+            see(body_of(request));
+            let raw = "the raw reply".to_owned();
+            match reply.clone() {
+                Ok(data) => Ok(FreightReply { raw, data }),
+                Err(kind) => Err(FreightError {
+                    kind,
+                    raw_reply: Some(raw),
+                }),
+            }
         });
         bodies
     }
 
-    pub(crate) fn build(mut self) -> Harness {
-        // Unless a test says otherwise, the guard is down, which stops a write but not a login.
-        let down = || StoreError("down".into());
-        self.repeats.expect_is_claimed().return_const(Err(down()));
-        self.repeats.expect_claim().return_const(Err(down()));
-        self.repeats.expect_release_after().return_const(Err(down()));
-        let (log, see) = Seen::new();
-        let mut call_log = MockCallLog::new();
-        call_log.expect_record().returning(move |record| {
-            see(format!(
-                "{} {} {}",
-                record.tool,
-                record.outcome,
-                record.cause.unwrap_or("-")
-            ))
-        });
-        let (mut clock, started) = (MockClock::new(), Instant::now());
-        clock
-            .expect_now()
-            .returning(move || Timestamp::from_second(START + started.elapsed().as_secs() as i64).unwrap());
+    pub(crate) fn build(self) -> Harness {
+        let stores = self.stores;
         let ports = PlantPorts {
-            projects: Arc::new(self.projects),
-            tokens: Arc::new(self.tokens),
-            auth: Arc::new(self.auth),
+            projects: stores.projects.clone(),
+            tokens: stores.tokens.clone(),
+            auth: Arc::new(DelayedAuth(self.auth, self.login_delay)),
+            login_refusals: stores.login_refusals.clone(),
             api: Arc::new(self.plant),
-            tickets: Arc::new(self.tickets),
-            repeats: Arc::new(self.repeats),
-            audit: Arc::new(self.audit),
-            clock: Arc::new(clock),
+            tickets: stores.tickets.clone(),
+            repeats: stores.repeats.clone(),
+            audit: stores.audit.clone(),
+            clock: Arc::new(FakeClock::starting_at(Timestamp::from_second(START).unwrap())),
+        };
+        let plant_state = Arc::new(PlantState::new(ports, seconds(1800)));
+        let plant = PlantConnector::new(plant_settings(self.policies), plant_state.clone());
+        let freight = FreightConnector::new(&self.freight_settings, Some(Arc::new(self.freight)));
+        let mut connectors: Vec<Arc<dyn Connector>> = vec![Arc::new(plant), Arc::new(freight)];
+        connectors.extend(self.other_connectors);
+
+        let log = Arc::<FakeCallLog>::default();
+        let settings = QuotaSettings {
+            default: quota(60),
+            per_tool: [("query_track".into(), quota(5)), ("echo".into(), quota(2))].into(),
         };
         let gateway = Gateway {
-            catalogue: Catalogue::new(&self.freight_settings),
-            plant: Plant::new(
-                PlantSettings {
-                    timeout: seconds(15),
-                    token_ttl: seconds(1800),
-                    policies: self.policies,
-                },
-                ports,
-            ),
-            freight: Some(Freight {
-                api: Arc::new(self.freight),
-                timeout: seconds(25),
-            }),
+            catalogue: Catalogue::new(connectors).unwrap(),
             quotas: Quotas {
-                limiter: Arc::new(self.limiter),
-                default: quota(60),
-                per_tool: [("query_track".into(), quota(5))].into(),
+                limiter: stores.windows.clone(),
+                settings,
             },
-            log: Arc::new(call_log),
+            log: log.clone(),
         };
+        let caller = Caller::local(Transport::Stdio, "ops", Some(token("employee")));
         Harness {
             gateway,
-            caller: Caller::local(Transport::Stdio, "ops", Some(token("employee"))),
+            plant_state,
+            stores,
+            caller,
             log,
         }
     }
+}
+
+pub(crate) fn plant_settings(policies: HashMap<String, WritePolicy>) -> PlantSettings {
+    PlantSettings {
+        timeout: seconds(15),
+        policies,
+    }
+}
+
+fn body_of(request: &FreightRequest) -> Value {
+    let mut body = JsonObject::new();
+    for part in [json!(request.query), json!(request.paging)] {
+        body.extend(part.as_object().cloned().unwrap_or_default());
+    }
+    body.retain(|_, value| !value.is_null());
+    body.into()
 }
 
 impl Harness {
@@ -188,45 +253,48 @@ impl Harness {
     }
 
     pub(crate) async fn call(&self, tool: &str, arguments: Value) -> Result<Presented, Failure> {
-        self.gateway
-            .call(self.request(tool, arguments), pending::<()>())
-            .await
-            .outcome
-            .map(done)
+        let call = self.request(tool, arguments);
+        self.gateway.call(call, pending::<()>()).await.outcome.map(done)
     }
 
     pub(crate) async fn raw(&self, tool: &str, arguments: Value) -> Result<String, Failure> {
-        self.gateway
-            .call_unpresented(self.request(tool, arguments), pending::<()>())
-            .await
-            .outcome
-            .map(done)
+        let call = self.request(tool, arguments);
+        self.gateway.call_raw(call, pending::<()>()).await.outcome.map(done)
     }
 
     pub(crate) async fn structured(&self, tool: &str, arguments: Value) -> Value {
         serde_json::from_str(&self.call(tool, arguments).await.unwrap().structured).unwrap()
     }
 
-    pub(crate) async fn listed(&self) -> Vec<&'static str> {
-        self.gateway
-            .list(&self.caller)
+    pub(crate) async fn check_tool(&self, tool: &str) -> ToolFinding {
+        let health = ToolHealth {
+            gateway: &self.gateway,
+            caller: self.caller.clone(),
+        };
+        health
+            .check_tool(tool, example(tool).as_object().unwrap().clone())
             .await
-            .outcome
-            .unwrap()
-            .iter()
-            .map(|tool| tool.name)
-            .collect()
+    }
+
+    pub(crate) async fn listed(&self) -> Vec<String> {
+        let tools = self.gateway.list(&self.caller).await.outcome.unwrap();
+        tools.iter().map(|tool| tool.name.clone()).collect()
+    }
+
+    /// `tool outcome cause` for each record.
+    pub(crate) fn log(&self) -> Vec<String> {
+        self.log.content().clone()
     }
 
     /// Makes the caller an HTTP session with these projects and nothing else.
     pub(crate) fn into_session(mut self, projects: &[&str]) -> Self {
-        let grants = Grants {
-            projects: ProjectGrant::Only(projects.iter().map(|key| key.to_string()).collect()),
-            ..Grants::default()
-        };
+        let projects = ProjectGrant::Only(projects.iter().map(|key| key.to_string()).collect());
         self.caller = Caller {
             transport: Transport::Http,
-            grants,
+            grants: Grants {
+                projects,
+                ..Grants::default()
+            },
             session: Some(Digest::of("abc")),
             client_request: None,
         };
@@ -242,10 +310,10 @@ pub(crate) fn assert_fails<T: std::fmt::Debug>(outcome: Result<T, Failure>, code
     failure
 }
 
-pub(crate) fn done<T>(answer: Answer<T>) -> T {
-    match answer {
-        Answer::Done(result) => result,
-        Answer::Ask(question) => panic!("asked {question:?}"),
+pub(crate) fn done<T>(progress: Progress<T>) -> T {
+    match progress {
+        Progress::Done(result) => result,
+        Progress::MustAsk(question) => panic!("asked {question:?}"),
     }
 }
 
@@ -263,143 +331,4 @@ pub(crate) fn block_on<T>(future: impl Future<Output = T>) -> T {
         .build()
         .unwrap()
         .block_on(future)
-}
-
-pub(crate) fn seconds(count: u64) -> Duration {
-    Duration::from_secs(count)
-}
-
-pub(crate) fn quota(calls: u32) -> Quota {
-    Quota {
-        calls: calls.try_into().unwrap(),
-        window: seconds(60),
-    }
-}
-
-pub(crate) fn token(text: &str) -> Token {
-    text.to_owned().try_into().unwrap()
-}
-
-pub(crate) fn issued(text: &str, seconds_left: i64) -> IssuedToken {
-    IssuedToken {
-        token: token(text),
-        expire_at: Timestamp::from_second(START + seconds_left).unwrap(),
-    }
-}
-
-pub(crate) fn project(key: &str) -> Project {
-    let base_url = format!("http://{key}.test").parse().unwrap();
-    Project {
-        key: key.into(),
-        name: format!("Plant {key}"),
-        base_url,
-        username: "agent".into(),
-        password: "right".into(),
-    }
-}
-
-pub(crate) fn enabled(project: Project) -> ProjectEntry {
-    ProjectEntry {
-        key: Some(project.key.clone()),
-        state: ProjectState::Enabled(Arc::new(project)),
-    }
-}
-
-pub(crate) fn reply(text: &str) -> Result<PlantReply, PlantError> {
-    Ok(PlantReply {
-        text: text.into(),
-        page: None,
-    })
-}
-
-pub(crate) fn plant_error(kind: PlantErrorKind) -> PlantError {
-    PlantError {
-        route: "/route",
-        kind,
-        envelope: None,
-    }
-}
-
-pub(crate) fn http_error(status: u16) -> PlantError {
-    plant_error(PlantErrorKind::Unexpected {
-        status,
-        excerpt: "the body".into(),
-    })
-}
-
-pub(crate) fn code_error(code: f64) -> PlantError {
-    let kind = PlantErrorKind::Code {
-        field: "errcode",
-        code,
-        message: "the msg".into(),
-        token_expired: code == 401.0,
-    };
-    PlantError {
-        envelope: Some("the envelope".into()),
-        ..plant_error(kind)
-    }
-}
-
-/// Freight data from the JSON of the default contract's `data`, with the paging figures beside it.
-pub(crate) fn data(json: Value) -> FreightData {
-    let list = |value: &Value| value.as_array().cloned().unwrap_or_default();
-    let records = |value: &Value| list(value).iter().map(record).collect();
-    let text = |value: &Value| value.as_str().map(str::to_owned);
-    FreightData {
-        columns: list(&json["columns"])
-            .iter()
-            .map(|column| Column {
-                key: text(&column["key"]).unwrap(),
-                name: text(&column["name"]),
-            })
-            .collect(),
-        records: records(&json["records"]),
-        summary: record(&json["summary"]),
-        groups: list(&json["groups"])
-            .iter()
-            .map(|group| OptionGroup {
-                key: text(&group["key"]).unwrap(),
-                options: records(&group["options"]),
-            })
-            .collect(),
-        files: records(&json["files"]),
-        page: json["page"].as_u64(),
-        limit: json["limit"].as_u64(),
-        total: json["total"].as_u64(),
-    }
-}
-
-fn record(object: &Value) -> Record {
-    let scalar = |value: &Value| match value.clone() {
-        Value::Null => Some(Scalar::Null),
-        Value::Bool(flag) => Some(Scalar::Bool(flag)),
-        Value::Number(number) => Some(Scalar::Number(number)),
-        Value::String(text) => Some(Scalar::Text(text.into())),
-        _ => None,
-    };
-    object
-        .as_object()
-        .into_iter()
-        .flatten()
-        .map(|(key, value)| (key.into(), scalar(value)))
-        .collect()
-}
-
-/// Valid arguments for each tool.
-pub(crate) fn example(tool: &str) -> Value {
-    use serde_json::json;
-    match tool {
-        "search_ai_systems" => json!({"project_key": "a"}),
-        "search_ai_rcmd_operations" => json!({"project_key": "a", "codes": ["C1"], "end": "2026-01-05 23:59:59"}),
-        "get_ai_online_v2" => json!({"project_key": "a", "codes": ["C1"]}),
-        "set_multi_values" => json!({"project_key": "a", "points": [{"point_id": "CH1.SP", "value": "7.50"}]}),
-        "query_order" => json!({"keyword": "SZ"}),
-        "query_order_exact" => json!({"numbers": ["N1"], "number_type": "order_no"}),
-        "query_track" => json!({"number": "N1", "number_type": "order_no"}),
-        "query_customs_declaration_files" => json!({"order_numbers": ["N1"]}),
-        "query_outbound_list" => json!({"stage": "1"}),
-        "query_outbound_detail" => json!({"outbound_number": "P1"}),
-        "export_out_of_province_port_data" => json!({"file_type": "pdf", "so_numbers": ["S1"]}),
-        _ => json!({}),
-    }
 }

@@ -1,7 +1,8 @@
-//! The pipeline and every tool, over mocked ports.
+//! The pipeline and every tool, over fake stores and mocked back ends.
 #![cfg(test)]
 
 mod access;
+mod admin;
 mod arguments;
 mod catalogue;
 mod freight_calls;
@@ -11,4 +12,5 @@ mod markdown;
 mod pipeline;
 mod plant_reads;
 mod presenter;
+mod toy_connector;
 mod writes;

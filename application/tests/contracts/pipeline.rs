@@ -1,70 +1,70 @@
-use std::future::{pending, ready};
+use std::{
+    future::{pending, ready},
+    sync::Arc,
+};
 
-use opsgate_domain::{access::Admission, freight::FreightError, store::StoreError};
+use opsgate_application::{
+    Catalogue, Confirmation, Connector, ConnectorCall, ErrorChannel,
+    freight::{FreightConnector, FreightSettings},
+    plant::PlantConnector,
+};
+use opsgate_domain::{
+    JsonObject,
+    call::{RequestId, Transport},
+    code::ErrorCode,
+    freight::{FreightErrorKind, MockFreightApi},
+};
 use serde_json::json;
 
 use crate::harness::*;
 
-const PLANT_READS: [&str; 4] = [
-    "project_list",
-    "search_ai_systems",
-    "search_ai_rcmd_operations",
-    "get_ai_online_v2",
-];
+const SEARCH: &str = "search_ai_systems";
+const PLANT_READS: [&str; 4] = ["project_list", SEARCH, "search_ai_rcmd_operations", "get_ai_online_v2"];
 
 #[tokio::test]
 async fn the_list_is_the_callers_plant_tools_and_then_the_enabled_freight_tools() {
-    let mut mocks = Mocks::with_projects();
-    mocks.freight.expect_enabled_tools().times(1).return_const(Ok(vec![
-        "query_track".into(),
-        "delete_order".into(),
-        "query_order".into(),
-    ]));
-    let harness = mocks.build();
+    let mut setup = Setup::with_projects();
+    let enabled = ["query_track", "delete_order", "query_order"].map(String::from);
+    setup
+        .freight
+        .expect_enabled_tools()
+        .once()
+        .return_const(Ok(enabled.to_vec()));
+    let harness = setup.build();
     assert_eq!(
         harness.listed().await,
         [&PLANT_READS[..], &["query_order", "query_track"]].concat()
     );
     let harness = harness.into_session(&["b"]);
     assert_eq!(harness.listed().await, PLANT_READS);
-    assert_eq!(harness.into_session(&["off", "bad", "gone"]).listed().await, [""; 0]);
+    assert!(harness.into_session(&["off", "bad", "gone"]).listed().await.is_empty());
 }
 
 #[tokio::test]
 async fn a_connector_that_cannot_answer_fails_the_whole_list_by_name() {
-    let mut mocks = Mocks::with_projects();
-    mocks
-        .freight
-        .expect_enabled_tools()
-        .return_const(Err(FreightError::Status {
-            status: 401,
-            meaning: None,
-        }));
-    let harness = mocks.build();
+    let mut setup = Setup::with_projects();
+    let error = FreightErrorKind::HttpError {
+        status: 401,
+        meaning: ErrorCode::SessionInvalid,
+    };
+    setup.freight.expect_enabled_tools().return_const(Err(error.into()));
+    let harness = setup.build();
     assert_fails(
         harness.gateway.list(&harness.caller).await.outcome,
         "MCP_1001",
         "freight connector",
     );
-    assert_eq!(
-        harness.log.all(),
-        ["tools/list MCP_1001 the back end answered HTTP 401"]
-    );
+    assert_eq!(harness.log(), ["tools/list MCP_1001 the back end answered HTTP 401"]);
 
-    let mut mocks = Mocks::default();
-    mocks
-        .projects
-        .expect_load()
-        .return_const(Err(StoreError("no table at db.internal".into())));
-    mocks.limiter.expect_admit().return_const(Ok(Admission::Admitted));
-    let harness = mocks.build().into_session(&["a"]);
+    let harness = Setup::with_projects().build().into_session(&["a"]);
+    harness.stores.projects.go_down();
     let failure = assert_fails(
         harness.gateway.list(&harness.caller).await.outcome,
         "MCP_5001",
         "plant connector",
     );
-    assert!(!failure.message.contains("db.internal") && failure.cause.to_string().contains("db.internal"));
-    for tool in ["project_list", "search_ai_systems"] {
+    assert!(!failure.message.contains("fake store") && failure.cause.to_string().contains("fake store"));
+    for tool in ["project_list", SEARCH] {
         assert_fails(
             harness.call(tool, example(tool)).await,
             "MCP_5001",
@@ -75,22 +75,41 @@ async fn a_connector_that_cannot_answer_fails_the_whole_list_by_name() {
 
 #[tokio::test]
 async fn a_tool_of_a_connector_without_access_is_as_unknown_as_one_that_does_not_exist() {
-    let harness = Mocks::default().build().into_session(&[]);
-    assert_eq!(harness.listed().await, [""; 0]);
+    let harness = Setup::default().build().into_session(&[]);
+    assert!(harness.listed().await.is_empty());
     for tool in ["project_list", "query_track", "drop\ntable"] {
-        assert!(assert_fails(harness.call(tool, json!({})).await, "UNKNOWN_TOOL", "Unknown tool").is_invalid_request);
+        let failure = assert_fails(harness.call(tool, json!({})).await, "UNKNOWN_TOOL", "Unknown tool");
+        assert_eq!(failure.channel, ErrorChannel::ProtocolError);
     }
-    assert_eq!(
-        harness.log.all()[2],
-        "unknown UNKNOWN_TOOL no such tool for this caller"
-    );
+    assert_eq!(harness.log()[2], "unknown UNKNOWN_TOOL no such tool for this caller");
+}
+
+#[tokio::test]
+async fn a_connector_stays_closed_even_if_the_gateway_is_bypassed() {
+    let harness = Setup::default().build().into_session(&[]);
+    let plant = PlantConnector::new(plant_settings(Default::default()), harness.plant_state.clone());
+    let freight = FreightConnector::new(&FreightSettings::default(), Some(Arc::new(MockFreightApi::new())));
+    let (request_id, freight_tool) = (RequestId::new(Transport::Http), freight.tools().remove(0));
+    assert!(freight.list(&harness.caller, &request_id).await.unwrap().is_empty());
+    for connector in [&plant as &dyn Connector, &freight] {
+        let call = ConnectorCall {
+            request_id: &request_id,
+            caller: &harness.caller,
+            tool: &freight_tool,
+            arguments: JsonObject::new(),
+            confirmation: Confirmation::CanAsk,
+        };
+        assert_fails(connector.execute(call).await.map(drop), "UNKNOWN_TOOL", "query_order");
+    }
 }
 
 #[tokio::test]
 async fn a_panic_fails_only_its_own_call() {
-    let harness = Mocks::with_projects().build();
+    let mut setup = Setup::logged_in();
+    setup.policies = crate::writes::pass_through();
+    let harness = setup.build();
     assert_fails(
-        harness.call("search_ai_systems", example("search_ai_systems")).await,
+        harness.call(SEARCH, json!({"project_key": "b"})).await,
         "MCP_9001",
         "internal error in the login",
     );
@@ -99,27 +118,53 @@ async fn a_panic_fails_only_its_own_call() {
         "MCP_9001",
         "系统出现异常",
     );
-    assert_fails(
-        harness.call("set_multi_values", example("set_multi_values")).await,
-        "WRITE_UNKNOWN",
-        "Check the equipment",
-    );
+    let write = harness.call("set_multi_values", example("set_multi_values")).await;
+    assert_fails(write, "WRITE_UNKNOWN", "Check the equipment");
     harness.call("project_list", json!({})).await.unwrap();
     assert_eq!(
-        harness.log.all()[2..],
+        harness.log()[2..],
         ["set_multi_values WRITE_UNKNOWN panic", "project_list ok -"]
     );
 }
 
 #[tokio::test(start_paused = true)]
 async fn a_read_stops_when_it_is_cancelled() {
-    let mut harness = Mocks::with_projects().build();
-    crate::logins::with_slow_login(&mut harness, Ok(token("t")), 10);
-    let call = || harness.request("search_ai_systems", example("search_ai_systems"));
+    let mut setup = Setup {
+        login_delay: seconds(10),
+        ..Setup::with_projects()
+    };
+    setup.plant_logins(vec![Ok(token("t"))]);
+    setup.plant_reads(|_, _| Ok("{}".into()));
+    let harness = setup.build();
+    let call = || harness.request(SEARCH, example(SEARCH));
     assert_fails(
         harness.gateway.call(call(), ready(())).await.outcome,
         "CANCELLED",
         "cancelled",
     );
     harness.gateway.call(call(), pending::<()>()).await.outcome.unwrap();
+}
+
+#[tokio::test]
+async fn a_connector_with_new_settings_keeps_the_login_and_the_quota() {
+    let mut setup = Setup::with_projects();
+    let logins = setup.plant_logins(vec![Ok(token("t"))]);
+    setup.plant_reads(|_, _| Ok("{}".into()));
+    let mut harness = setup.build().into_session(&["a"]);
+    // Without the token row, only the state in memory can spare a second login.
+    harness.stores.tokens.go_down();
+    for _ in 0..60 {
+        harness.call(SEARCH, example(SEARCH)).await.unwrap();
+    }
+    let renewed = PlantConnector::new(
+        plant_settings(crate::writes::pass_through()),
+        harness.plant_state.clone(),
+    );
+    harness.gateway.catalogue = Catalogue::new(vec![Arc::new(renewed)]).unwrap();
+    assert_fails(harness.call(SEARCH, example(SEARCH)).await, "MCP_3001", "used up");
+    harness
+        .call("get_ai_online_v2", example("get_ai_online_v2"))
+        .await
+        .unwrap();
+    assert_eq!(logins.all().len(), 1);
 }

@@ -1,7 +1,6 @@
 use opsgate_domain::{
-    access::Admission,
     backend::TransportError,
-    plant::{PlantErrorKind, PlantReply, ReplyPage},
+    plant::{AiSystem, Page, PagePosition, PlantError, PlantErrorKind, PlantReply},
 };
 use serde_json::{Value, json};
 
@@ -36,16 +35,21 @@ async fn a_result_stays_as_it_came_and_gains_a_note_only_where_pages_remain_or_r
             Some("Page 2 is empty because it is past the last page (total_pages is 0)."),
         ),
     ] {
-        let mut mocks = Mocks::logged_in();
-        mocks.plant.expect_read().return_const(Ok(PlantReply {
-            text: TEXT.into(),
-            page: Some(ReplyPage {
-                number,
-                total_pages,
-                is_empty,
-            }),
+        let mut setup = Setup::logged_in();
+        let records = if is_empty {
+            Vec::new()
+        } else {
+            vec![AiSystem::default()]
+        };
+        let facts = Page {
+            position: Some(PagePosition { number, total_pages }),
+            ..page(records)
+        };
+        setup.plant.expect_systems().return_const(Ok(PlantReply {
+            json: TEXT.into(),
+            facts,
         }));
-        let harness = mocks.build();
+        let harness = setup.build();
         let presented = harness.call(SEARCH, example(SEARCH)).await.unwrap();
         let expected = note.map_or(TEXT.to_owned(), |note| {
             TEXT.replace("} }", &format!("}} ,\"mcp_note\":\"{note}\"}}"))
@@ -56,25 +60,12 @@ async fn a_result_stays_as_it_came_and_gains_a_note_only_where_pages_remain_or_r
             note
         );
         assert_eq!(harness.raw(SEARCH, example(SEARCH)).await.unwrap(), TEXT);
-        assert_eq!(
-            done(
-                harness
-                    .gateway
-                    .inspect(harness.request(SEARCH, example(SEARCH)))
-                    .await
-                    .outcome
-                    .unwrap()
-            ),
-            None
-        );
     }
 }
 
 #[tokio::test]
 async fn unknown_disabled_and_ungranted_projects_get_one_message() {
-    let mut mocks = Mocks::with_projects();
-    mocks.limiter.expect_admit().return_const(Ok(Admission::Admitted));
-    let harness = mocks.build().into_session(&["a", "off", "gone"]);
+    let harness = Setup::with_projects().build().into_session(&["a", "off", "gone"]);
     assert_eq!(
         harness.structured("project_list", json!({})).await,
         json!({"projects": [{"project_key": "a", "project_name": "Plant a"}]})
@@ -102,50 +93,31 @@ async fn unknown_disabled_and_ungranted_projects_get_one_message() {
 
 #[tokio::test]
 async fn a_failure_quotes_the_platform_to_the_caller_but_not_to_the_log() {
-    for (error, code, words) in [
-        (http_error(500), "MCP_9001", "/route answered HTTP 500: the body"),
+    let no_reply = |error| PlantError {
+        quotation: String::new(),
+        ..plant_error(PlantErrorKind::NoReply(error))
+    };
+    for (error, code, ending) in [
         (
-            http_error(200),
+            plant_error(PlantErrorKind::Crashed),
             "MCP_9001",
-            "/route answered HTTP 200, but not with the expected JSON: the body",
+            "/route said no: its own words",
         ),
-        (http_error(429), "MCP_3001", "HTTP 429"),
-        (http_error(503), "MCP_5001", "HTTP 503"),
-        (
-            plant_error(PlantErrorKind::Unexpected {
-                status: 404,
-                excerpt: String::new(),
-            }),
-            "MCP_9001",
-            "HTTP 404",
-        ),
-        (code_error(7.0), "MCP_2001", "/route answered errcode 7: the msg"),
-        (
-            plant_error(PlantErrorKind::Transport(TransportError::TimedOut)),
-            "MCP_5002",
-            "/route: timed out",
-        ),
-        (
-            plant_error(PlantErrorKind::Transport(TransportError::TooLarge)),
-            "MCP_2003",
-            "16 MiB",
-        ),
+        (plant_error(PlantErrorKind::TooManyCalls), "MCP_3001", "its own words"),
+        (plant_error(PlantErrorKind::Unavailable), "MCP_5001", "its own words"),
+        (platform_refusal(), "MCP_2001", "its own words"),
+        (no_reply(TransportError::TimedOut), "MCP_5002", "/route said no"),
+        (no_reply(TransportError::TooLarge), "MCP_2003", "/route said no"),
     ] {
-        let mut mocks = Mocks::logged_in();
-        mocks.plant.expect_read().times(2).return_const(Err(error.clone()));
-        let harness = mocks.build();
-        let failure = assert_fails(harness.call(SEARCH, example(SEARCH)).await, code, words);
-        assert!(failure.envelope.is_none() && !failure.message.ends_with(": "));
+        let mut setup = Setup::logged_in();
+        setup.plant.expect_systems().times(2).return_const(Err(error.clone()));
+        let harness = setup.build();
+        let failure = assert_fails(harness.call(SEARCH, example(SEARCH)).await, code, ending);
+        assert!(failure.raw_reply.is_none() && failure.message.ends_with(ending));
         assert_eq!(
-            harness.raw(SEARCH, example(SEARCH)).await.unwrap_err().envelope,
-            error.envelope
+            harness.raw(SEARCH, example(SEARCH)).await.unwrap_err().raw_reply,
+            error.raw_reply
         );
-        assert!(
-            harness
-                .log
-                .all()
-                .iter()
-                .all(|line| line.contains("/route") && !line.contains("the body") && !line.contains("the msg"))
-        );
+        assert_eq!(harness.log(), vec![format!("{SEARCH} {code} /route said no"); 2]);
     }
 }

@@ -1,7 +1,9 @@
 use opsgate_application::{
-    Failure, Presented,
-    freight::{FreightSettings, Label, ToolSettings},
+    Failure,
+    freight::{FreightSettings, ToolSettings},
+    presenter::Presented,
 };
+use opsgate_domain::tool::Field;
 use serde_json::{Value, json};
 
 use crate::harness::*;
@@ -13,12 +15,12 @@ const OPTIONS: &str = "list_order_filter_options";
 const FILES: &str = "export_pending_outbound_orders";
 
 pub(crate) async fn present(settings: FreightSettings, tool: &str, reply: Value) -> Result<Presented, Failure> {
-    let mut mocks = Mocks {
+    let mut setup = Setup {
         freight_settings: settings,
-        ..Mocks::default()
+        ..Setup::default()
     };
-    mocks.freight_replies(Ok(data(reply)));
-    mocks.build().call(tool, example(tool)).await
+    setup.freight_replies(Ok(data(reply)));
+    setup.build().call(tool, example(tool)).await
 }
 
 async fn shown(settings: FreightSettings, tool: &str, reply: Value) -> (Value, String) {
@@ -76,7 +78,7 @@ async fn settings_replace_a_list_and_a_key_that_is_ignored_by_name_is_dropped_ev
     let labels = |keys: &[&str]| {
         Some(
             keys.iter()
-                .map(|key| Label {
+                .map(|key| Field {
                     key: key.to_string(),
                     label: key.to_uppercase(),
                 })

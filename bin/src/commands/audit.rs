@@ -1,7 +1,12 @@
-use jiff::{Timestamp, civil::DateTime, tz::TimeZone};
+use jiff::{
+    Timestamp,
+    civil::{DateTime, Time},
+    tz::TimeZone,
+};
+use opsgate_application::admin::HistoryQuery;
 use opsgate_domain::{
     date::typed_date,
-    plant::{AuditEntry, AuditEvent, Limit, PointRule, PointWrite},
+    plant::{AuditEntry, AuditEvent, AuditFilter, PointPattern, PointWrite},
 };
 use serde::Serialize;
 
@@ -15,7 +20,7 @@ pub(crate) struct Options {
     project: Option<String>,
     /// Only writes that name this point; * is a wildcard
     #[arg(long, value_name = "ID", value_parser = pattern)]
-    point: Option<PointRule>,
+    point: Option<PointPattern>,
     /// From this time: 24h (ago), 2026-01-05, or "2026-01-05 08:00", in local time unless it has an offset
     #[arg(long, value_name = "TIME", value_parser = since)]
     since: Option<Timestamp>,
@@ -39,36 +44,33 @@ struct Listed<'a> {
     detail: Option<&'a str>,
 }
 
-pub(super) fn run(app: &App, options: &Options) -> Result<(), Error> {
-    let trail = app.audit.read(|entry| options.wants(entry))?;
-    if let Some(first) = trail.unreadable_lines.first() {
-        let (count, path) = (trail.unreadable_lines.len(), app.audit.0.display());
+pub(super) async fn run(app: &App, options: Options) -> Result<(), Error> {
+    let query = HistoryQuery {
+        filter: AuditFilter {
+            project: options.project,
+            point: options.point,
+        },
+        since: options.since,
+        until: options.until,
+    };
+    let history = app.history().search(&query).await?;
+    let path = app.config.audit_file().display().to_string();
+    if let Some(first) = history.unreadable_lines.first() {
+        let count = history.unreadable_lines.len();
         terminal::note(&format!(
             "{count} line(s) of {path} cannot be read and are not shown, from line {first} on. Look at them there."
         ));
     }
-    let listed: Vec<_> = trail.writes.iter().map(Listed::of).collect();
-    match (options.json, listed.is_empty()) {
-        (true, _) => terminal::print_json(&listed)?,
-        (false, true) => terminal::note(&format!("There is no write to show in {}.", app.audit.0.display())),
-        (false, false) => terminal::print_table(
-            ["TIME", "OUTCOME", "PROJECT", "CALLER", "REQUEST", "POINTS", "DETAIL"],
-            listed.iter().map(Listed::row),
-        )?,
-    }
-    Ok(())
-}
-
-impl Options {
-    fn wants(&self, entry: &AuditEntry) -> bool {
-        self.project.as_ref().is_none_or(|project| *project == entry.project)
-            && self
-                .point
-                .as_ref()
-                .is_none_or(|pattern| entry.points.iter().any(|point| pattern.concerns(&point.point_id)))
-            && self.since.is_none_or(|since| since <= entry.time)
-            && self.until.is_none_or(|until| entry.time <= until)
-    }
+    let listed: Vec<_> = history.writes.iter().map(Listed::of).collect();
+    let headers = ["TIME", "OUTCOME", "PROJECT", "CALLER", "REQUEST", "POINTS", "DETAIL"];
+    let if_empty = format!("There is no write to show in {path}.");
+    Ok(terminal::print_list(
+        &listed,
+        options.json,
+        headers,
+        Listed::row,
+        &if_empty,
+    )?)
 }
 
 impl<'a> Listed<'a> {
@@ -76,12 +78,7 @@ impl<'a> Listed<'a> {
         Self {
             time: entry.time,
             request_id: &entry.request_id,
-            // An intent that nothing followed: the write may or may not have arrived.
-            outcome: if entry.event == AuditEvent::Intent {
-                AuditEvent::Unknown
-            } else {
-                entry.event
-            },
+            outcome: entry.event,
             caller: entry.caller.as_deref(),
             project: &entry.project,
             review: entry.review.as_deref(),
@@ -114,29 +111,30 @@ impl<'a> Listed<'a> {
     }
 }
 
-fn pattern(text: &str) -> Result<PointRule, &'static str> {
-    PointRule::new(text.trim(), Limit::AnyValue).ok_or("must be a point id, perhaps with *")
+fn pattern(text: &str) -> Result<PointPattern, &'static str> {
+    text.trim().parse().or(Err("must be a point id, perhaps with *"))
 }
 
 fn since(text: &str) -> Result<Timestamp, &'static str> {
-    time(text, jiff::civil::Time::MIN)
+    moment(text, Time::MIN)
 }
 
 fn until(text: &str) -> Result<Timestamp, &'static str> {
-    time(text, jiff::civil::Time::MAX)
+    moment(text, Time::MAX)
 }
 
-fn time(text: &str, time_of_a_date: jiff::civil::Time) -> Result<Timestamp, &'static str> {
-    let ago = || Timestamp::now().checked_sub(text.parse::<Period>().ok()?.0).ok();
-    let date = || Some(typed_date(text).ok()?.to_datetime(time_of_a_date));
-    let local = || {
-        TimeZone::system()
-            .to_timestamp(date().or_else(|| text.parse::<DateTime>().ok())?)
-            .ok()
+/// A date alone stands for its `time_of_day`.
+fn moment(text: &str, time_of_day: Time) -> Result<Timestamp, &'static str> {
+    const EXPECTED: &str = "must be like 24h, 2026-01-05 or \"2026-01-05 08:00\"";
+    if let Ok(with_offset) = text.parse() {
+        return Ok(with_offset);
+    }
+    if let Ok(Period(ago)) = text.parse() {
+        return Timestamp::now().checked_sub(ago).or(Err(EXPECTED));
+    }
+    let local = match typed_date(text) {
+        Ok(date) => date.to_datetime(time_of_day),
+        Err(_) => text.parse::<DateTime>().or(Err(EXPECTED))?,
     };
-    text.parse()
-        .ok()
-        .or_else(ago)
-        .or_else(local)
-        .ok_or("must be like 24h, 2026-01-05 or \"2026-01-05 08:00\"")
+    TimeZone::system().to_timestamp(local).or(Err(EXPECTED))
 }

@@ -1,6 +1,9 @@
 use std::{env, path::Path};
 
-use opsgate_domain::backend::{BaseUrl, LOOPBACK_HOSTS};
+use opsgate_domain::{
+    JsonObject,
+    backend::{BaseUrl, LOOPBACK_HOSTS},
+};
 use serde_json::{Value, json};
 
 use crate::{
@@ -55,36 +58,33 @@ pub(super) fn run(file: &ConfigFile, demo: bool, Options { client, url }: Option
 
 fn stdio_entry(client: Client, file: &ConfigFile, demo: bool) -> Result<Value, Error> {
     let text = |path: &Path| path.to_string_lossy().into_owned();
-    let mut entry = vec![("command", json!(text(&env::current_exe()?)))];
+    let mut entry = JsonObject::new();
+    entry.insert("command".into(), json!(text(&env::current_exe()?)));
     if !matches!(client, Client::Codex | Client::ClaudeDesktop) {
-        entry.push(("type", json!("stdio")));
+        entry.insert("type".into(), json!("stdio"));
     }
     if demo {
-        entry.push(("args", json!(["--demo", "stdio"])));
-        return Ok(Value::from_iter(entry));
+        entry.insert("args".into(), json!(["--demo", "stdio"]));
+        return Ok(entry.into());
     }
+
     // A client passes on little of the environment, so all that led to these paths is spelt out.
     let config = Config::load(file)?;
-    entry.push((
-        "args",
-        if file.path.exists() {
-            json!(["--config", text(&file.path), "stdio"])
-        } else {
-            json!(["stdio"])
-        },
-    ));
-    if ["OPSGATE_DATA_DIR", "XDG_DATA_HOME"]
-        .iter()
-        .any(|name| env::var_os(name).is_some())
-    {
-        entry.push(("env", json!({"OPSGATE_DATA_DIR": text(&config.data_dir)})));
+    let args = if file.path.exists() {
+        json!(["--config", text(&file.path), "stdio"])
+    } else {
+        json!(["stdio"])
+    };
+    entry.insert("args".into(), args);
+    if env::var_os("OPSGATE_DATA_DIR").is_some() || env::var_os("XDG_DATA_HOME").is_some() {
+        entry.insert("env".into(), json!({"OPSGATE_DATA_DIR": text(&config.data_dir)}));
     }
     for name in environment().into_keys().filter(|name| name != "OPSGATE_DATA_DIR") {
         terminal::note(&format!(
             "{name} is set here, but the client will not set it. Put that setting into the configuration file."
         ));
     }
-    Ok(Value::from_iter(entry))
+    Ok(entry.into())
 }
 
 fn http_entry(client: Client, url: &BaseUrl) -> Result<Value, Error> {
@@ -121,17 +121,18 @@ fn http_entry(client: Client, url: &BaseUrl) -> Result<Value, Error> {
 
 /// JSON's strings and lists of strings are TOML's too.
 fn codex_table(entry: &Value) -> String {
-    let line = |(name, value): (&String, &Value)| match value.as_object() {
-        Some(table) => table
-            .iter()
-            .map(|(key, value)| format!("{name}.{key} = {value}\n"))
-            .collect(),
-        None => format!("{name} = {value}\n"),
-    };
-    format!(
-        "[mcp_servers.opsgate]\n{}",
-        entry.as_object().into_iter().flatten().map(line).collect::<String>()
-    )
+    let mut toml = "[mcp_servers.opsgate]\n".to_owned();
+    for (name, value) in entry.as_object().into_iter().flatten() {
+        match value {
+            Value::Object(table) => {
+                for (key, value) in table {
+                    toml.push_str(&format!("{name}.{key} = {value}\n"));
+                }
+            }
+            value => toml.push_str(&format!("{name} = {value}\n")),
+        }
+    }
+    toml
 }
 
 impl Client {

@@ -1,4 +1,4 @@
-//! Checks the set-up against the real back ends. It never writes a point or starts an export.
+//! Words the findings of the health checks, each with the setting or command that mends it.
 
 mod freight;
 mod plant;
@@ -23,22 +23,14 @@ pub(crate) struct Options {
 pub(super) async fn run(app: &App, file: &ConfigFile, options: Options) -> Result<(), Error> {
     let mut report = Report::default();
     if let Some((tool, arguments)) = options.call.split_first() {
-        freight::check_call(app, &mut report, tool, super::call::parse_arguments(arguments)?).await?;
+        freight::check_call(app, &mut report, tool, super::input::tool_arguments(arguments)?).await?;
         return report.verdict();
     }
-    let path = file.path.display();
-    report.ok(
-        "configuration",
-        &match (app.is_demo(), file.path.exists()) {
-            (true, _) => "the demo's own, with simulated back ends".to_owned(),
-            (false, true) => path.to_string(),
-            (false, false) => format!("the defaults, as there is no {path}"),
-        },
-    );
-    let projects = plant::check(app, &mut report).await;
+    report.ok("configuration", &source_of_settings(app, file));
+    let project_count = plant::check(app, &mut report).await;
     freight::check(app, &mut report).await;
     serving::check(app, &mut report).await;
-    if projects == Some(0) && app.gateway.freight.is_none() {
+    if project_count == Some(0) && !app.freight.is_set_up() {
         report.warn(
             "tools",
             "no connector is set up",
@@ -48,6 +40,17 @@ pub(super) async fn run(app: &App, file: &ConfigFile, options: Options) -> Resul
     report.verdict()
 }
 
+fn source_of_settings(app: &App, file: &ConfigFile) -> String {
+    let path = file.path.display();
+    if app.is_demo() {
+        "the demo's own, with simulated back ends".to_owned()
+    } else if file.path.exists() {
+        path.to_string()
+    } else {
+        format!("the defaults, as there is no {path}")
+    }
+}
+
 /// What to do when no reply came from the back end at `address`, a setting or a field.
 fn transport_mend(error: &TransportError, address: &str, connector: &str) -> String {
     match error {
@@ -55,7 +58,7 @@ fn transport_mend(error: &TransportError, address: &str, connector: &str) -> Str
             "Check the host name in {address}, and add the issuer's certificate to this machine's trust store \
              (on Linux, or name it in SSL_CERT_FILE)."
         ),
-        TransportError::NotConnected(cause) if cause.contains("corrupt message") => {
+        TransportError::NotTls => {
             format!("That port does not speak TLS: check the scheme in {address}.")
         }
         TransportError::TimedOut => format!("Check the back end, or raise {connector}.timeout."),

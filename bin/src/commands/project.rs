@@ -1,3 +1,4 @@
+use opsgate_application::admin::SavedProject;
 use opsgate_domain::{
     backend::BaseUrl,
     plant::{Project, ProjectEntry, ProjectState},
@@ -5,7 +6,7 @@ use opsgate_domain::{
 };
 use serde::Serialize;
 
-use super::values::plain_text;
+use super::input::{self, plain_text};
 use crate::{error::Error, terminal, wiring::App};
 
 #[derive(clap::Subcommand)]
@@ -57,7 +58,6 @@ struct Listed<'a> {
 }
 
 pub(super) async fn run(app: &App, command: Command) -> Result<(), Error> {
-    let projects = &app.gateway.plant.ports().projects;
     match command {
         Command::Add {
             key,
@@ -70,47 +70,50 @@ pub(super) async fn run(app: &App, command: Command) -> Result<(), Error> {
             let base_url = base_url
                 .parse()
                 .map_err(|error| Error::Usage(format!("--base-url {error}.")))?;
-            let password = terminal::read_secret("password", "--password-stdin", password_stdin)?.into();
-            projects
-                .save(&Project {
-                    key: key.clone(),
+            let password = input::secret("password", "--password-stdin", password_stdin)?.into();
+            add(
+                app,
+                &Project {
+                    key,
                     name,
                     base_url,
                     username,
                     password,
-                })
-                .await?;
-            let is_disabled = |entry: &ProjectEntry| {
-                entry.key.as_ref() == Some(&key) && matches!(entry.state, ProjectState::Disabled(_))
-            };
-            terminal::note(if projects.load().await?.entries().iter().any(is_disabled) {
-                "Saved. The project stays disabled: set \"enabled\": true in its entry, or remove it and add it again."
-            } else {
-                "Saved. Check it with `opsgate doctor`."
-            });
+                },
+            )
+            .await
         }
-        Command::List { json } => {
-            let projects = projects.load().await?;
-            let listed: Vec<_> = projects.entries().iter().map(Listed::of).collect();
-            match (json, listed.is_empty()) {
-                (true, _) => terminal::print_json(&listed)?,
-                (false, true) => terminal::note("There is no project. Add one with `opsgate project add`."),
-                (false, false) => terminal::print_table(
-                    ["KEY", "NAME", "BASE URL", "USERNAME", "STATE"],
-                    listed.iter().map(Listed::row),
-                )?,
-            }
-        }
-        Command::Remove { key } => {
-            if !projects.remove(&key).await? {
-                return Err(Error::Failed(format!(
-                    "there is no project {}. `opsgate project list` shows the keys.",
-                    quoted(&key)
-                )));
-            }
-            terminal::note("Removed.");
-        }
+        Command::List { json } => list(app, json).await,
+        Command::Remove { key } => remove(app, &key).await,
     }
+}
+
+async fn add(app: &App, project: &Project) -> Result<(), Error> {
+    terminal::note(match app.projects().save(project).await? {
+        SavedProject::Enabled => "Saved. Check it with `opsgate doctor`.",
+        SavedProject::StillDisabled => {
+            "Saved. The project stays disabled: set \"enabled\": true in its entry, or remove it and add it again."
+        }
+    });
+    Ok(())
+}
+
+async fn list(app: &App, json: bool) -> Result<(), Error> {
+    let projects = app.projects().list().await?;
+    let listed: Vec<_> = projects.entries().iter().map(Listed::of).collect();
+    let headers = ["KEY", "NAME", "BASE URL", "USERNAME", "STATE"];
+    let if_empty = "There is no project. Add one with `opsgate project add`.";
+    Ok(terminal::print_list(&listed, json, headers, Listed::row, if_empty)?)
+}
+
+async fn remove(app: &App, key: &str) -> Result<(), Error> {
+    if !app.projects().remove(key).await? {
+        let key = quoted(key);
+        return Err(Error::Failed(format!(
+            "there is no project {key}. `opsgate project list` shows the keys."
+        )));
+    }
+    terminal::note("Removed.");
     Ok(())
 }
 
@@ -132,11 +135,11 @@ impl<'a> Listed<'a> {
     }
 
     fn row(&self) -> [String; 5] {
-        let state = self
-            .problem
-            .map_or(if self.enabled { "enabled" } else { "disabled" }.to_owned(), |why| {
-                format!("closed: {why}")
-            });
+        let state = match self.problem {
+            Some(why) => format!("closed: {why}"),
+            None if self.enabled => "enabled".to_owned(),
+            None => "disabled".to_owned(),
+        };
         let base_url = self.base_url.map(BaseUrl::to_string);
         [
             self.project_key,

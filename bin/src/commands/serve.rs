@@ -1,10 +1,7 @@
 use std::net::SocketAddr;
 
-use opsgate_adapters::mcp::http::{AcceptedHosts, HttpServer, serve_metrics};
-use opsgate_domain::{
-    access::{Session, SessionId},
-    call::Transport,
-};
+use opsgate_adapters::web::{AcceptedHosts, HttpServer, serve_metrics};
+use opsgate_domain::call::Transport;
 use tokio::net::{TcpListener, TcpSocket};
 
 use crate::{error::Error, signals, terminal, wiring::App};
@@ -19,25 +16,19 @@ pub(super) async fn run(app: &App) -> Result<(), Error> {
         .map_err(|problem| Error::Usage(problem.to_owned()))?;
     let stop = signals::stop_token()?;
     let listener = bind("http.listen", http.listen.0)?;
-    let metrics = http
-        .metrics_listen
-        .map(|address| bind("http.metrics_listen", address.0))
-        .transpose()?;
     let address = listener.local_addr()?;
-    let metrics_address = metrics.as_ref().map(TcpListener::local_addr).transpose()?;
+    let mut metrics_address = None;
+    if let Some(listen) = http.metrics_listen {
+        let listener = bind("http.metrics_listen", listen.0)?;
+        metrics_address = Some(listener.local_addr()?.to_string());
+        let (telemetry, stop) = (app.state.telemetry.clone(), stop.clone());
+        tokio::spawn(async move { serve_metrics(telemetry, listener, &stop).await });
+    }
     if app.is_demo() {
         print_demo_session(app, address).await?;
     }
-    tracing::info!(
-        address = address.to_string(),
-        metrics = metrics_address.map(|address| address.to_string()),
-        "listening"
-    );
+    tracing::info!(address = address.to_string(), metrics = metrics_address, "listening");
 
-    if let Some(metrics) = metrics {
-        let (telemetry, stop) = (app.telemetry.clone(), stop.clone());
-        tokio::spawn(async move { serve_metrics(telemetry, metrics, &stop).await });
-    }
     let hosts = AcceptedHosts {
         public_url: http.public_url.clone().map(|url| url.0),
         allowed_origins: http.allowed_origins.0.clone(),
@@ -45,8 +36,9 @@ pub(super) async fn run(app: &App) -> Result<(), Error> {
     let server = HttpServer {
         gateway: app.gateway.clone(),
         sessions: app.sessions(),
+        store_health: app.store_health(),
         hosts,
-        telemetry: app.telemetry.clone(),
+        telemetry: app.state.telemetry.clone(),
     };
     server.serve(listener, &stop).await;
     tracing::info!("stopped");
@@ -73,12 +65,8 @@ fn bind(setting: &str, address: SocketAddr) -> Result<TcpListener, Error> {
 }
 
 async fn print_demo_session(app: &App, address: SocketAddr) -> Result<(), Error> {
-    let id = SessionId::generate();
-    let session = Session {
-        grants: app.local_caller(Transport::Http).grants,
-        expires_at: None,
-    };
-    app.sessions().store.insert(&id, &session).await?;
+    let grants = app.local_caller(Transport::Http).grants;
+    let id = app.sessions().issue(grants, None).await?;
     terminal::note(&format!(
         "The demo serves http://{address}/mcp. Send the session below as `Authorization: Bearer GWS_…`."
     ));

@@ -1,12 +1,13 @@
 use jiff::Timestamp;
+use opsgate_application::access::{RevokeError, WhichSessions};
 use opsgate_domain::{
-    access::{Grants, ProjectGrant, Session, SessionId, SessionStore, StoredSession},
+    access::{Grants, ProjectGrant, Session, StoredSession},
     secret::Token,
     text::quoted,
 };
 use serde::Serialize;
 
-use super::values::plain_text;
+use super::input::{self, plain_text};
 use crate::{config::Period, error::Error, terminal, wiring::App};
 
 #[derive(clap::Subcommand)]
@@ -68,96 +69,73 @@ struct Listed<'a> {
 }
 
 pub(super) async fn run(app: &App, command: Command) -> Result<(), Error> {
-    let store = app.sessions().store;
     // With the wrong configuration, these commands would quietly work on another store than the server's.
-    let place = if app.redis.is_some() {
-        "Redis".to_owned()
-    } else {
-        app.config.own_database().display().to_string()
-    };
-    terminal::note(&format!("The sessions are in {place}."));
+    terminal::note(&format!("The sessions are in {}.", app.config.shared_store_name()));
     match command {
-        Command::Issue(options) => issue(app, &*store, options).await,
-        Command::List { json } => list(&store.list().await?, json),
-        Command::Revoke(options) => revoke(&*store, options).await,
+        Command::Issue(options) => issue(app, options).await,
+        Command::List { json } => list(app, json).await,
+        Command::Revoke(options) => revoke(app, options).await,
     }
 }
 
-async fn issue(app: &App, store: &dyn SessionStore, options: Issue) -> Result<(), Error> {
-    let read_token = || {
-        let text = terminal::read_secret("freight token", "--freight-token-stdin", true)?;
-        Token::try_from(text).map_err(|error| Error::Usage(format!("{error}. Give it again.")))
+async fn issue(app: &App, options: Issue) -> Result<(), Error> {
+    let freight_token = if options.freight_token_stdin {
+        Some(read_freight_token()?)
+    } else {
+        None
     };
-    let freight_token = options.freight_token_stdin.then(read_token).transpose()?;
-    if options.projects.is_empty() && freight_token.is_none() {
+    if !options.projects.is_empty() {
+        warn_of_unknown_projects(app, &options.projects).await;
+    } else if freight_token.is_none() {
         terminal::note("This session opens no tool. Grant some with --project or --freight-token-stdin.");
     }
-    if !options.projects.is_empty()
-        && let Ok(known) = app.gateway.plant.ports().projects.load().await
-    {
-        for key in options
-            .projects
-            .iter()
-            .filter(|key| *key != "*" && known.state(key, &ProjectGrant::All).is_none())
-        {
-            terminal::note(&format!(
-                "There is no project {} yet. `opsgate project list` shows the keys.",
-                quoted(key)
-            ));
-        }
-    }
-    let projects = ProjectGrant::from_keys(options.projects);
     let grants = Grants {
         subject: Some(options.subject),
         freight_token,
-        projects,
+        projects: ProjectGrant::from_keys(options.projects),
         write: options.write,
     };
-    let expires_at = Some(Timestamp::now().checked_add(options.ttl.0).unwrap_or(Timestamp::MAX));
-    let id = SessionId::generate();
-    store.insert(&id, &Session { grants, expires_at }).await?;
+    let id = app.sessions().issue(grants, Some(options.ttl.0)).await?;
     Ok(terminal::print(id.expose())?)
 }
 
-fn list(sessions: &[StoredSession], json: bool) -> Result<(), Error> {
-    let listed: Vec<_> = sessions.iter().map(Listed::of).collect();
-    match (json, listed.is_empty()) {
-        (true, _) => terminal::print_json(&listed)?,
-        (false, true) => terminal::note("There is no session. Issue one with `opsgate session issue`."),
-        (false, false) => terminal::print_table(
-            ["HASH", "SUBJECT", "PROJECTS", "WRITE", "FREIGHT", "EXPIRES"],
-            listed.into_iter().map(Listed::row),
-        )?,
-    }
-    Ok(())
+fn read_freight_token() -> Result<Token, Error> {
+    let text = input::secret("freight token", "--freight-token-stdin", true)?;
+    Token::try_from(text).map_err(|error| Error::Usage(format!("{error}. Give it again.")))
 }
 
-async fn revoke(store: &dyn SessionStore, Revoke { subject, hash }: Revoke) -> Result<(), Error> {
-    let mut sessions = store.list().await?;
-    sessions.retain(|stored| match &hash {
-        Some(prefix) => stored.digest.as_str().starts_with(&prefix.to_lowercase()),
-        None => stored
-            .session
-            .as_ref()
-            .is_ok_and(|session| session.grants.subject == subject),
-    });
-    match sessions.len() {
-        0 => {
-            return Err(Error::Failed(
-                "no session matches. `opsgate session list` shows them.".to_owned(),
-            ));
-        }
-        count @ 2.. if hash.is_some() => {
-            return Err(Error::Usage(format!(
-                "{count} sessions start like this. Give more of the hash."
-            )));
-        }
-        _ => {}
+/// Only a courtesy, so a projects row that cannot be read stops nothing.
+async fn warn_of_unknown_projects(app: &App, keys: &[String]) {
+    for key in app.projects().unknown_keys(keys).await.unwrap_or_default() {
+        terminal::note(&format!(
+            "There is no project {} yet. `opsgate project list` shows the keys.",
+            quoted(key)
+        ));
     }
-    for stored in &sessions {
-        store.remove(stored).await?;
-    }
-    terminal::note(&format!("Revoked {} session(s).", sessions.len()));
+}
+
+async fn list(app: &App, json: bool) -> Result<(), Error> {
+    let sessions = app.sessions().list().await?;
+    let listed: Vec<_> = sessions.iter().map(Listed::of).collect();
+    let headers = ["HASH", "SUBJECT", "PROJECTS", "WRITE", "FREIGHT", "EXPIRES"];
+    let if_empty = "There is no session. Issue one with `opsgate session issue`.";
+    Ok(terminal::print_list(&listed, json, headers, Listed::row, if_empty)?)
+}
+
+async fn revoke(app: &App, options: Revoke) -> Result<(), Error> {
+    // clap has seen to it that exactly one of the two is given.
+    let which = match options.hash {
+        Some(prefix) => WhichSessions::WithHashPrefix(prefix),
+        None => WhichSessions::OfSubject(options.subject.unwrap_or_default()),
+    };
+    let count = app.sessions().revoke(&which).await.map_err(|error| match error {
+        RevokeError::NoMatch => Error::Failed("no session matches. `opsgate session list` shows them.".to_owned()),
+        RevokeError::AmbiguousPrefix(count) => {
+            Error::Usage(format!("{count} sessions start like this. Give more of the hash."))
+        }
+        RevokeError::Store(error) => error.into(),
+    })?;
+    terminal::note(&format!("Revoked {count} session(s)."));
     Ok(())
 }
 
@@ -175,10 +153,10 @@ impl<'a> Listed<'a> {
         }
     }
 
-    fn row(self) -> [String; 6] {
+    fn row(&self) -> [String; 6] {
         let yes_no = |flag| if flag { "yes" } else { "no" }.to_owned();
         let expires = self.expires_at.map_or("not stated".to_owned(), |time| time.to_string());
-        let subject = self.subject.or(self.problem).unwrap_or_default();
+        let subject = self.subject.clone().or(self.problem.clone()).unwrap_or_default();
         [
             self.hash.to_owned(),
             subject,

@@ -1,7 +1,5 @@
-use opsgate_adapters::mcp::tool_of;
-use opsgate_application::Definition;
-use opsgate_domain::call::Transport;
-use serde_json::Value;
+use opsgate_adapters::mcp::mcp_tool;
+use opsgate_domain::{call::Transport, tool::ToolDefinition};
 
 use crate::{error::Error, terminal, wiring::App};
 
@@ -21,21 +19,26 @@ pub(super) async fn run(app: &App, options: Options) -> Result<(), Error> {
         );
     }
     if options.json {
-        terminal::print_json(&tools.into_iter().map(tool_of).collect::<Vec<_>>())?;
+        let definitions: Vec<_> = tools.iter().map(|tool| mcp_tool(tool)).collect();
+        terminal::print_json(&definitions)?;
     } else if !tools.is_empty() {
-        let row = |tool: &Definition| [tool.name.to_owned(), tool.title.to_owned(), arguments(tool)];
-        terminal::print_table(["TOOL", "TITLE", "ARGUMENTS (* required)"], tools.into_iter().map(row))?;
+        let rows = tools
+            .iter()
+            .map(|tool| [tool.name.clone(), tool.title.clone(), argument_names(tool)]);
+        terminal::print_table(["TOOL", "TITLE", "ARGUMENTS (* required)"], rows)?;
     }
     Ok(())
 }
 
-fn arguments(tool: &Definition) -> String {
-    let required = tool.input_schema.get("required").and_then(Value::as_array);
-    let is_required = |name: &&str| required.is_some_and(|names| names.iter().any(|required| required == name));
-    let (required, optional): (Vec<_>, Vec<_>) = tool.argument_names().partition(is_required);
-    let required = required.into_iter().map(|name| format!("{name}*"));
-    required
-        .chain(optional.into_iter().map(str::to_owned))
-        .collect::<Vec<_>>()
-        .join(" ")
+/// The required ones come first.
+fn argument_names(tool: &ToolDefinition) -> String {
+    let (mut required, mut optional) = (Vec::new(), Vec::new());
+    for argument in tool.arguments() {
+        if argument.required {
+            required.push(format!("{}*", argument.name));
+        } else {
+            optional.push(argument.name.clone());
+        }
+    }
+    [required, optional].concat().join(" ")
 }

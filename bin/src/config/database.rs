@@ -2,7 +2,7 @@
 
 use opsgate_adapters::{
     plant::{Identifier, Table},
-    sql::DatabaseUrl,
+    store::DatabaseUrl,
 };
 use serde::Deserialize;
 use serde_with::{DisplayFromStr, serde_as};
@@ -10,7 +10,7 @@ use serde_with::{DisplayFromStr, serde_as};
 #[serde_as]
 #[derive(Deserialize)]
 #[serde(default, deny_unknown_fields)]
-pub(crate) struct Database {
+pub(crate) struct DatabaseSection {
     #[serde_as(as = "Option<DisplayFromStr>")]
     pub(super) url: Option<DatabaseUrl>,
     table: Identifier,
@@ -18,7 +18,7 @@ pub(crate) struct Database {
     value_column: Identifier,
 }
 
-impl Database {
+impl DatabaseSection {
     pub(crate) fn table(&self) -> Table {
         Table {
             name: self.table.clone(),
@@ -28,7 +28,7 @@ impl Database {
     }
 }
 
-impl Default for Database {
+impl Default for DatabaseSection {
     fn default() -> Self {
         let Table {
             name,

@@ -11,10 +11,16 @@ use opsgate_adapters::{
     upstream::DEFAULT_MAX_IN_FLIGHT,
 };
 use opsgate_application::{
-    Catalogue,
-    freight::{FreightSettings, FreightTool, Label, ToolSettings},
+    Connector,
+    freight::{FreightConnector, FreightSettings, ToolSettings},
 };
-use opsgate_domain::{backend::BaseUrl, code::ErrorCode, freight::Shape, secret::Token};
+use opsgate_domain::{
+    backend::BaseUrl,
+    code::ErrorCode,
+    records::ReplyKind,
+    secret::Token,
+    tool::{Field, ToolDefinition},
+};
 use serde::Deserialize;
 use serde_with::{DeserializeFromStr, DisplayFromStr, serde_as};
 
@@ -27,7 +33,7 @@ use crate::error::Error;
 #[serde_as]
 #[derive(Deserialize)]
 #[serde(default, deny_unknown_fields)]
-pub(crate) struct Freight {
+pub(crate) struct FreightSection {
     pub base_url: Option<BaseUrl>,
     pub token: Option<Token>,
     token_header: TokenHeader,
@@ -40,30 +46,31 @@ pub(crate) struct Freight {
     codes: HashMap<String, Meaning>,
     ignored_fields: List<String>,
     layout: Layout,
-    tools: HashMap<String, Tool>,
+    tools: HashMap<String, ToolSection>,
 }
 
 #[derive(Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
-struct Tool {
+struct ToolSection {
     path: Option<Route>,
     timeout: Option<Period>,
     arguments: HashMap<String, String>,
-    columns: Option<Vec<Label>>,
-    summary: Option<Vec<Label>>,
+    columns: Option<Vec<Field>>,
+    summary: Option<Vec<Field>>,
 }
 
 #[derive(DeserializeFromStr)]
 struct Meaning(ErrorCode);
 
-impl Freight {
+impl FreightSection {
     pub(crate) fn settings(&self) -> FreightSettings {
-        let own = |tool: &Tool| ToolSettings {
+        let own = |tool: &ToolSection| ToolSettings {
             timeout: tool.timeout.map(|timeout| timeout.0),
             columns: tool.columns.clone(),
             summary: tool.summary.clone(),
         };
         FreightSettings {
+            timeout: self.timeout.0,
             port_file_types: self.port_file_types.0.clone(),
             ignored_fields: self.ignored_fields.0.clone(),
             tools: self
@@ -75,7 +82,7 @@ impl Freight {
     }
 
     pub(crate) fn wire(&self) -> Wire {
-        let own = |tool: &Tool| ToolWire {
+        let own = |tool: &ToolSection| ToolWire {
             path: tool.path.clone(),
             arguments: tool.arguments.clone(),
         };
@@ -97,7 +104,7 @@ impl Freight {
         }
     }
 
-    pub(super) fn check_tools(&self, catalogue: &Catalogue) -> Result<(), Error> {
+    pub(super) fn check_tools(&self, connector: &FreightConnector) -> Result<(), Error> {
         if self.port_file_types.0.is_empty() {
             return Err(invalid("freight.port_file_types", "must not be empty"));
         }
@@ -107,53 +114,56 @@ impl Freight {
                 "must not be empty, or also a failure in freight.codes",
             ));
         }
-        self.tools.iter().try_for_each(|(name, settings)| {
-            let tool = catalogue
-                .freight_tools()
-                .iter()
-                .find(|tool| tool.definition().name == name);
-            let checked = tool
-                .ok_or("names no freight tool".to_owned())
-                .and_then(|tool| settings.check(tool));
-            checked.map_err(|problem| invalid(&format!("freight.tools.{name}"), &problem))
-        })
+        let tools = connector.tools();
+        for (name, section) in &self.tools {
+            let definition = tools.iter().find(|tool| tool.name == *name);
+            let checked = match (definition, connector.reply_kind(name)) {
+                (Some(definition), Some(reply_kind)) => section.check(definition, reply_kind),
+                _ => Err("names no freight tool".to_owned()),
+            };
+            checked.map_err(|problem| invalid(&format!("freight.tools.{name}"), &problem))?;
+        }
+        Ok(())
     }
 }
 
-impl Tool {
-    fn check(&self, tool: &FreightTool) -> Result<(), String> {
-        let ours: Vec<_> = tool.definition().argument_names().collect();
+impl ToolSection {
+    fn check(&self, tool: &ToolDefinition, reply_kind: ReplyKind) -> Result<(), String> {
+        let ours: Vec<_> = tool.argument_names().collect();
         if let Some(unknown) = self.arguments.keys().find(|name| !ours.contains(&name.as_str())) {
             return Err(format!(
                 "arguments names {unknown}, but the tool takes [{}]",
                 ours.join(", ")
             ));
         }
-        if !are_distinct(
-            ours.iter()
-                .map(|name| self.arguments.get(*name).map_or(*name, String::as_str)),
-        ) {
+        let theirs = ours
+            .iter()
+            .map(|&name| self.arguments.get(name).map_or(name, String::as_str));
+        if !are_distinct(theirs) {
             return Err("arguments gives two arguments the same name, or one an empty name".to_owned());
         }
-        let lists = [
-            (
+        if let Some(columns) = &self.columns {
+            check_fields(
                 "columns",
-                &self.columns,
-                matches!(tool.shape(), Shape::Table | Shape::Detail),
-            ),
-            ("summary", &self.summary, tool.shape() == Shape::Detail),
-        ];
-        for (setting, labels, applies) in lists {
-            match labels {
-                Some(_) if !applies => return Err(format!("this tool takes no {setting}")),
-                Some(labels) if labels.is_empty() || !are_distinct(labels.iter().map(|label| label.key.as_str())) => {
-                    return Err(format!("{setting} must list at least one key, and each key once"));
-                }
-                _ => {}
-            }
+                columns,
+                matches!(reply_kind, ReplyKind::Table | ReplyKind::Detail),
+            )?;
+        }
+        if let Some(summary) = &self.summary {
+            check_fields("summary", summary, reply_kind == ReplyKind::Detail)?;
         }
         Ok(())
     }
+}
+
+fn check_fields(setting: &str, fields: &[Field], tool_takes_it: bool) -> Result<(), String> {
+    if !tool_takes_it {
+        return Err(format!("this tool takes no {setting}"));
+    }
+    if fields.is_empty() || !are_distinct(fields.iter().map(|field| field.key.as_str())) {
+        return Err(format!("{setting} must list at least one key, and each key once"));
+    }
+    Ok(())
 }
 
 fn are_distinct<'a>(mut names: impl Iterator<Item = &'a str>) -> bool {
@@ -161,7 +171,7 @@ fn are_distinct<'a>(mut names: impl Iterator<Item = &'a str>) -> bool {
     names.all(|name| !name.is_empty() && seen.insert(name))
 }
 
-impl Default for Freight {
+impl Default for FreightSection {
     fn default() -> Self {
         let Wire {
             token_header,
@@ -170,15 +180,20 @@ impl Default for Freight {
             layout,
             ..
         } = Wire::default();
+        let FreightSettings {
+            timeout,
+            port_file_types,
+            ..
+        } = FreightSettings::default();
         Self {
             base_url: None,
             token: None,
             token_header,
-            timeout: Period::seconds(25),
+            timeout: Period(timeout),
             max_in_flight: DEFAULT_MAX_IN_FLIGHT,
             success_code,
             enabled_tools_path,
-            port_file_types: List(FreightSettings::default().port_file_types),
+            port_file_types: List(port_file_types),
             codes: HashMap::new(),
             ignored_fields: List::default(),
             layout,

@@ -9,7 +9,7 @@ use tracing::level_filters::LevelFilter;
 #[serde_as]
 #[derive(Deserialize)]
 #[serde(default, deny_unknown_fields)]
-pub(crate) struct Log {
+pub(crate) struct LogSection {
     #[serde_as(as = "DisplayFromStr")]
     pub level: LevelFilter,
     pub format: LogFormat,
@@ -22,7 +22,7 @@ pub(crate) enum LogFormat {
     Json,
 }
 
-impl Default for Log {
+impl Default for LogSection {
     fn default() -> Self {
         Self {
             level: LevelFilter::INFO,

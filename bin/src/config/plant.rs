@@ -18,11 +18,11 @@ use super::values::{List, Period};
 #[serde_as]
 #[derive(Deserialize)]
 #[serde(default, deny_unknown_fields)]
-pub(crate) struct Plant {
+pub(crate) struct PlantSection {
     pub timeout: Period,
     #[serde_as(as = "DisplayFromStr")]
     pub max_in_flight: NonZeroU16,
-    token_ttl: Period,
+    pub token_ttl: Period,
     pub expired_token_codes: List<i64>,
     writes: HashMap<String, Policy>,
 }
@@ -59,7 +59,7 @@ struct RuleText {
     any_value: bool,
 }
 
-impl Plant {
+impl PlantSection {
     pub(crate) fn settings(&self) -> PlantSettings {
         let policies = self
             .writes
@@ -68,13 +68,13 @@ impl Plant {
             .collect();
         PlantSettings {
             timeout: self.timeout.0,
-            token_ttl: self.token_ttl.0,
+
             policies,
         }
     }
 }
 
-impl Default for Plant {
+impl Default for PlantSection {
     fn default() -> Self {
         Self {
             timeout: Period::seconds(15),
@@ -117,35 +117,45 @@ impl TryFrom<PolicyText> for Policy {
 }
 
 impl TryFrom<RuleText> for Rule {
-    type Error = &'static str;
+    type Error = String;
 
     fn try_from(rule: RuleText) -> Result<Self, Self::Error> {
-        let number = |text: String| plain_decimal(&text).ok_or("min and max must be plain decimal numbers");
         let limit = match (rule.min, rule.max, rule.values, rule.any_value) {
-            (Some(min), Some(max), None, false) => match (number(min)?, number(max)?) {
-                (min, max) if min <= max => Limit::Range { min, max },
-                _ => return Err("min is greater than max"),
-            },
-            (None, None, Some(values), false) => {
-                // TOML has forgotten whether a float was written 1.0 or 1.00, and values are compared as text.
-                let text = |value: &Value| {
-                    value
-                        .as_str()
-                        .map(str::to_owned)
-                        .or(value.as_i64().map(|number| number.to_string()))
-                };
-                let values = values
-                    .iter()
-                    .map(text)
-                    .collect::<Option<_>>()
-                    .ok_or("values must be in quotes")?;
-                Limit::Values(NonEmpty::new(values).ok_or("values must not be empty")?)
-            }
+            (Some(min), Some(max), None, false) => range(&min, &max)?,
+            (None, None, Some(values), false) => listed_values(values)?,
             (None, None, None, true) => Limit::AnyValue,
-            _ => return Err("a rule takes exactly one of: min together with max, values, or any_value = true"),
+            _ => {
+                return Err(
+                    "a rule takes exactly one of: min together with max, values, or any_value = true".to_owned(),
+                );
+            }
         };
-        PointRule::new(&rule.id, limit)
-            .map(Self)
-            .ok_or("id is empty, padded with spaces or holds invisible characters")
+        let points = rule.id.parse().map_err(|error| format!("id {error}"))?;
+        Ok(Self(PointRule { points, limit }))
     }
+}
+
+fn range(min: &str, max: &str) -> Result<Limit, &'static str> {
+    let (Some(min), Some(max)) = (plain_decimal(min), plain_decimal(max)) else {
+        return Err("min and max must be plain decimal numbers");
+    };
+    if min > max {
+        return Err("min is greater than max");
+    }
+    Ok(Limit::Range { min, max })
+}
+
+fn listed_values(values: Vec<Value>) -> Result<Limit, &'static str> {
+    let mut texts = Vec::new();
+    for value in values {
+        match value {
+            Value::String(text) => texts.push(text),
+            Value::Number(number) if number.is_i64() => texts.push(number.to_string()),
+            // TOML has forgotten whether a float was written 1.0 or 1.00, and values are compared as text.
+            _ => return Err("values must be in quotes"),
+        }
+    }
+    NonEmpty::new(texts)
+        .map(Limit::Values)
+        .ok_or("values must not be empty")
 }

@@ -2,7 +2,8 @@
 
 use std::{collections::HashMap, num::NonZeroU32};
 
-use opsgate_adapters::{access::SessionKey, mcp::http::Origin, redis::RedisUrl};
+use opsgate_adapters::{access::SessionKey, store::RedisUrl, web::Origin};
+use opsgate_application::access::QuotaSettings;
 use opsgate_domain::access::Quota;
 use serde::Deserialize;
 use serde_with::{DisplayFromStr, serde_as};
@@ -13,7 +14,7 @@ const DEFAULT_CALLS: NonZeroU32 = NonZeroU32::new(60).unwrap();
 
 #[derive(Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
-pub(crate) struct Http {
+pub(crate) struct HttpSection {
     pub listen: Listen,
     pub public_url: Option<PublicUrl>,
     pub allowed_origins: List<Origin>,
@@ -23,7 +24,7 @@ pub(crate) struct Http {
 #[serde_as]
 #[derive(Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
-pub(crate) struct Redis {
+pub(crate) struct RedisSection {
     #[serde_as(as = "Option<DisplayFromStr>")]
     pub url: Option<RedisUrl>,
     pub session_key: SessionKey,
@@ -32,7 +33,7 @@ pub(crate) struct Redis {
 #[serde_as]
 #[derive(Deserialize)]
 #[serde(default, deny_unknown_fields)]
-pub(crate) struct RateLimit {
+pub(crate) struct RateLimitSection {
     #[serde_as(as = "DisplayFromStr")]
     calls: NonZeroU32,
     window: Period,
@@ -48,16 +49,13 @@ struct ToolLimit {
     window: Option<Period>,
 }
 
-impl RateLimit {
-    pub(crate) fn default_quota(&self) -> Quota {
-        self.quota(&ToolLimit::default())
-    }
-
-    pub(crate) fn tool_quotas(&self) -> HashMap<String, Quota> {
-        self.tools
-            .iter()
-            .map(|(tool, limit)| (tool.clone(), self.quota(limit)))
-            .collect()
+impl RateLimitSection {
+    pub(crate) fn settings(&self) -> QuotaSettings {
+        let per_tool = self.tools.iter().map(|(tool, limit)| (tool.clone(), self.quota(limit)));
+        QuotaSettings {
+            default: self.quota(&ToolLimit::default()),
+            per_tool: per_tool.collect(),
+        }
     }
 
     fn quota(&self, limit: &ToolLimit) -> Quota {
@@ -68,7 +66,7 @@ impl RateLimit {
     }
 }
 
-impl Default for RateLimit {
+impl Default for RateLimitSection {
     fn default() -> Self {
         Self {
             calls: DEFAULT_CALLS,

@@ -25,11 +25,8 @@ pub(crate) struct ConfigFile {
 impl ConfigFile {
     /// Never looks in the current folder: clients start stdio servers from anywhere.
     pub(crate) fn locate(option: Option<PathBuf>) -> Result<Self, Error> {
-        if let Some(named) = option.or_else(|| {
-            env::var_os(FILE_VARIABLE)
-                .filter(|path| !path.is_empty())
-                .map(PathBuf::from)
-        }) {
+        let from_variable = env::var_os(FILE_VARIABLE).filter(|path| !path.is_empty());
+        if let Some(named) = option.or(from_variable.map(PathBuf::from)) {
             return Ok(Self {
                 path: path::absolute(named)?,
                 is_named: true,

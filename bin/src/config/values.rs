@@ -29,18 +29,18 @@ impl FromStr for Period {
     type Err = &'static str;
 
     fn from_str(text: &str) -> Result<Self, Self::Err> {
-        const SANE: std::ops::RangeInclusive<Duration> = Duration::from_millis(1)..=Duration::from_hours(3650 * 24);
-        let span = text.trim().to_lowercase().parse::<Span>().ok();
-        let duration = span.and_then(|span| {
-            span.to_duration(SpanRelativeTo::days_are_24_hours())
-                .ok()?
-                .try_into()
-                .ok()
-        });
-        duration
-            .filter(|duration| SANE.contains(duration))
-            .map(Self)
-            .ok_or("must be a time with its unit, such as 500ms, 15s, 30m, 12h or 30d")
+        const EXPECTED: &str = "must be a time with its unit, such as 500ms, 15s, 30m, 12h or 30d";
+        const SHORTEST: Duration = Duration::from_millis(1);
+        const LONGEST: Duration = Duration::from_hours(10 * 365 * 24);
+
+        let span: Span = text.trim().to_lowercase().parse().or(Err(EXPECTED))?;
+        let signed = span
+            .to_duration(SpanRelativeTo::days_are_24_hours())
+            .or(Err(EXPECTED))?;
+        match Duration::try_from(signed) {
+            Ok(duration) if (SHORTEST..=LONGEST).contains(&duration) => Ok(Self(duration)),
+            _ => Err(EXPECTED),
+        }
     }
 }
 
@@ -72,11 +72,10 @@ impl FromStr for PublicUrl {
     type Err = &'static str;
 
     fn from_str(text: &str) -> Result<Self, Self::Err> {
-        text.parse()
-            .ok()
-            .filter(|url: &BaseUrl| url.url().scheme() == "https")
-            .map(Self)
-            .ok_or("must be an https:// address")
+        match text.parse::<BaseUrl>() {
+            Ok(address) if address.url().scheme() == "https" => Ok(Self(address)),
+            _ => Err("must be an https:// address"),
+        }
     }
 }
 
@@ -87,10 +86,10 @@ impl FromStr for ProxyUrl {
     type Err = &'static str;
 
     fn from_str(text: &str) -> Result<Self, Self::Err> {
-        let url = Url::parse(text.trim())
-            .ok()
-            .filter(|url| matches!(url.scheme(), "http" | "https"));
-        url.map(Self).ok_or("must be an http:// or https:// address")
+        match Url::parse(text.trim()) {
+            Ok(url) if matches!(url.scheme(), "http" | "https") => Ok(Self(url)),
+            _ => Err("must be an http:// or https:// address"),
+        }
     }
 }
 
@@ -106,21 +105,20 @@ impl<T> Default for List<T> {
 
 impl<'de, T: FromStr<Err: fmt::Display>> Deserialize<'de> for List<T> {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        let items = deserializer.deserialize_any(Items)?;
-        items
-            .iter()
-            .map(|item| {
-                item.parse()
-                    .map_err(|error| D::Error::custom(format!("an item is wrong: {error}")))
-            })
-            .collect::<Result<_, _>>()
-            .map(Self)
+        let mut items = Vec::new();
+        for text in deserializer.deserialize_any(ListItems)? {
+            let item = text
+                .parse()
+                .map_err(|error| D::Error::custom(format!("an item is wrong: {error}")))?;
+            items.push(item);
+        }
+        Ok(Self(items))
     }
 }
 
-struct Items;
+struct ListItems;
 
-impl<'de> Visitor<'de> for Items {
+impl<'de> Visitor<'de> for ListItems {
     type Value = Vec<String>;
 
     fn expecting(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
@@ -143,7 +141,11 @@ impl<'de> Visitor<'de> for Items {
         Ok(items.filter(|item| !item.is_empty()).map(str::to_owned).collect())
     }
 
-    fn visit_seq<A: SeqAccess<'de>>(self, mut items: A) -> Result<Self::Value, A::Error> {
-        std::iter::from_fn(|| items.next_element().transpose()).collect()
+    fn visit_seq<A: SeqAccess<'de>>(self, mut list: A) -> Result<Self::Value, A::Error> {
+        let mut items = Vec::new();
+        while let Some(item) = list.next_element()? {
+            items.push(item);
+        }
+        Ok(items)
     }
 }

@@ -21,7 +21,6 @@ pub enum Admission {
 ///
 /// An adapter checks and counts in one atomic step, does not count a refused call, and forgets
 /// a key by itself once its window has passed.
-#[cfg_attr(feature = "mocks", mockall::automock)]
 #[async_trait]
 pub trait RateLimiter: Send + Sync {
     async fn admit(&self, key: &str, quota: Quota, call: &RequestId) -> Result<Admission, StoreError>;

@@ -62,11 +62,22 @@ impl Session {
 #[error("unreadable session record: {0}")]
 pub struct UnreadableSession(pub &'static str);
 
+/// What a store holds under a session's key. Another application may have written it.
+pub type SessionRecord = Result<Session, UnreadableSession>;
+
+/// What could make a store lose sessions.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Durability {
+    /// The store's name for the way in which it drops sessions when its memory is full, if it does.
+    pub eviction: Option<String>,
+    pub survives_restart: bool,
+}
+
 /// One entry of a session store.
 #[derive(Debug, Clone)]
 pub struct StoredSession {
     pub digest: Digest,
-    pub session: Result<Session, UnreadableSession>,
+    pub session: SessionRecord,
     /// The store's own key, which may hold the session id.
     pub key: SecretString,
 }
@@ -75,13 +86,13 @@ pub struct StoredSession {
 ///
 /// An adapter caches nothing, so that a removal holds at once, answers within
 /// [`STORE_TIMEOUT`](crate::store::STORE_TIMEOUT), and drops expired sessions by itself.
-#[cfg_attr(feature = "mocks", mockall::automock)]
 #[async_trait]
 pub trait SessionStore: Send + Sync {
-    async fn find(&self, id: &SessionId) -> Result<Option<Result<Session, UnreadableSession>>, StoreError>;
+    async fn find(&self, id: &SessionId) -> Result<Option<SessionRecord>, StoreError>;
     async fn insert(&self, id: &SessionId, session: &Session) -> Result<(), StoreError>;
     /// Includes the sessions that another application wrote.
     async fn list(&self) -> Result<Vec<StoredSession>, StoreError>;
     async fn remove(&self, stored: &StoredSession) -> Result<(), StoreError>;
     async fn ping(&self) -> Result<(), StoreError>;
+    async fn durability(&self) -> Result<Durability, StoreError>;
 }

@@ -1,9 +1,10 @@
 use async_trait::async_trait;
 
-use super::{Envelope, FreightQuery, Paging, Shape};
+use super::FreightQuery;
 use crate::{
     backend::{CallContext, TransportError},
     code::ErrorCode,
+    records::{Paging, ReplyData, ReplyKind},
     secret::Token,
     text::loggable_name,
 };
@@ -13,55 +14,66 @@ pub const MAX_REPLY_VALUES: usize = 250_000;
 
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct FreightRequest {
-    pub tool: &'static str,
+    pub tool: String,
     pub query: FreightQuery,
     pub paging: Option<Paging>,
-    pub shape: Shape,
+    pub reply_kind: ReplyKind,
+}
+
+#[derive(Debug, Clone, PartialEq)]
+pub struct FreightReply {
+    /// The reply as it came, but for the caller's token.
+    pub raw: String,
+    pub data: ReplyData,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct FreightError {
+    pub kind: FreightErrorKind,
+    /// The reply as it came, but for the caller's token, if it was a well-formed envelope.
+    pub raw_reply: Option<String>,
 }
 
 /// Its text is for the log, and holds none of the back end's words.
 #[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
-pub enum FreightError {
+pub enum FreightErrorKind {
     #[error(transparent)]
-    Transport(#[from] TransportError),
-    /// `meaning` is that of the code in the body, if there is one that we know.
+    NoReply(TransportError),
     #[error("the back end answered HTTP {status}")]
-    Status { status: u16, meaning: Option<ErrorCode> },
-    /// A well-formed 2xx envelope with another code than the one for success.
+    HttpError { status: u16, meaning: ErrorCode },
+    /// The back end answered with another code than the one for success.
     #[error("the back end answered code {}", loggable_name(.code))]
-    Business {
+    Refused {
         code: String,
+        /// `None` if the settings do not say what the code means.
         meaning: Option<ErrorCode>,
-        msg: String,
+        /// The back end's explanation, if it gave one that is meant for staff.
+        message: Option<String>,
     },
     #[error("malformed reply: {0}")]
     Malformed(String),
-    #[error("malformed reply: {place} has the unknown key {}", loggable_name(.key))]
-    UnknownKey { place: &'static str, key: String },
     #[error("the reply has more than the limit of {MAX_REPLY_VALUES} values")]
     TooManyValues,
     #[error("the tool is not on the employee's enabled list")]
     NotEnabled,
 }
 
-impl FreightError {
+impl FreightErrorKind {
     pub fn code(&self) -> ErrorCode {
         match self {
-            Self::Transport(error) => error.code(),
-            Self::Status {
-                meaning: Some(code), ..
-            }
-            | Self::Business {
-                meaning: Some(code), ..
-            } => *code,
-            Self::Status { status: 401, .. } => ErrorCode::SessionInvalid,
-            Self::Status { status: 403, .. } => ErrorCode::Forbidden,
-            Self::Status { status: 429, .. } => ErrorCode::TooManyCalls,
-            Self::Status { status: 502..=504, .. } => ErrorCode::Unavailable,
+            Self::NoReply(error) => error.code(),
+            Self::HttpError { meaning, .. } => *meaning,
+            Self::Refused { meaning, .. } => meaning.unwrap_or(ErrorCode::Other),
+            Self::Malformed(_) => ErrorCode::Other,
             Self::TooManyValues => ErrorCode::TooMuchData,
             Self::NotEnabled => ErrorCode::ToolDisabled,
-            _ => ErrorCode::Other,
         }
+    }
+}
+
+impl From<FreightErrorKind> for FreightError {
+    fn from(kind: FreightErrorKind) -> Self {
+        Self { kind, raw_reply: None }
     }
 }
 
@@ -79,5 +91,5 @@ pub trait FreightApi: Send + Sync {
         context: &CallContext,
         token: &Token,
         request: &FreightRequest,
-    ) -> Result<Envelope, FreightError>;
+    ) -> Result<FreightReply, FreightError>;
 }

@@ -4,7 +4,7 @@ use serde::Serialize;
 
 use crate::{
     non_empty::NonEmpty,
-    text::{MAX_LIST_ITEMS, MAX_TEXT_CHARS, as_typed_in_ascii},
+    text::{FullWidth, MAX_LIST_ITEMS, MAX_TEXT_CHARS, cleaned},
 };
 
 /// Never `-` or `/`, which occur inside numbers.
@@ -44,21 +44,21 @@ pub enum NumberError {
 impl BusinessNumber {
     /// Reads a pasted list, keeping order and case. One that cleans to nothing is absent.
     pub fn list(items: &[String], spelling: Spelling) -> Result<Option<Numbers>, NumberError> {
-        let narrows = if spelling == Spelling::Free {
-            char::is_ascii_alphanumeric
-        } else {
-            char::is_ascii
+        let to_ascii = match spelling {
+            Spelling::Free => FullWidth::LettersAndDigits,
+            Spelling::Strict => FullWidth::All,
         };
         let mut seen = HashSet::new();
         let mut numbers = Vec::new();
         for piece in items.iter().flat_map(|item| item.split(SEPARATORS)) {
-            let number = as_typed_in_ascii(piece, narrows).trim_matches(WRAPPING).to_owned();
-            if !number.is_empty() && seen.insert(number.clone()) {
-                if numbers.len() == MAX_LIST_ITEMS {
-                    return Err(NumberError::TooMany);
-                }
-                numbers.push(Self::checked(number, spelling)?);
+            let number = cleaned(piece, to_ascii).trim_matches(WRAPPING).to_owned();
+            if number.is_empty() || !seen.insert(number.clone()) {
+                continue;
             }
+            if numbers.len() == MAX_LIST_ITEMS {
+                return Err(NumberError::TooMany);
+            }
+            numbers.push(Self::checked(number, spelling)?);
         }
         Ok(NonEmpty::new(numbers))
     }

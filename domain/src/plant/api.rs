@@ -1,113 +1,97 @@
-use std::fmt;
+use std::sync::Arc;
 
 use async_trait::async_trait;
 
-use super::{ApprovedBatch, PlantQuery, Project};
+use super::{
+    AiSystem, ApprovedBatch, OnlineStatus, OnlineStatusQuery, Page, Project, Strategy, StrategySearch, SystemSearch,
+};
 use crate::{
     backend::{CallContext, TransportError},
+    code::ErrorCode,
     secret::Token,
     text::printable,
 };
 
-/// A successful reply.
+/// A successful reply: the text that the agent gets, next to the facts that the gateway uses.
 #[derive(Debug, Clone, PartialEq, Eq)]
-pub struct PlantReply {
+pub struct PlantReply<Facts> {
     /// The platform's own text: a JSON object with at least one key.
-    pub text: String,
-    pub page: Option<ReplyPage>,
+    pub json: String,
+    pub facts: Facts,
 }
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub struct ReplyPage {
-    pub number: u64,
-    pub total_pages: u64,
-    pub is_empty: bool,
-}
+pub type PlantResult<Facts> = Result<PlantReply<Facts>, PlantError>;
 
-#[derive(Debug, Clone, PartialEq)]
+/// It displays as its `summary`.
+#[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
+#[error("{summary}")]
 pub struct PlantError {
-    pub route: &'static str,
     pub kind: PlantErrorKind,
+    /// Whether the platform no longer takes the token, which a new login would mend.
+    pub is_token_expired: bool,
+    /// The route and what happened, without the platform's words, so that the log may hold it.
+    pub summary: String,
+    /// The start of the platform's own words, without secrets. It may be empty.
+    pub quotation: String,
     /// The whole reply, if it was JSON with a code and holds no secret.
-    pub envelope: Option<String>,
+    pub raw_reply: Option<String>,
 }
 
-#[derive(Debug, Clone, PartialEq)]
+#[derive(Debug, Clone, PartialEq, Eq)]
 pub enum PlantErrorKind {
-    Transport(TransportError),
-    /// An HTTP error, or a reply that is not the expected JSON.
-    Unexpected {
-        status: u16,
-        excerpt: String,
+    NoReply(TransportError),
+
+    /// The platform read the request and said no, with this code of its own.
+    Refused {
+        platform_code: String,
     },
-    /// `errcode` or `state` is not 0.
-    Code {
-        field: &'static str,
-        code: f64,
-        message: String,
-        token_expired: bool,
-    },
+    /// The account may not do this.
+    Denied,
+    TooManyCalls,
+    /// A proxy cannot reach the platform.
+    Unavailable,
+    Crashed,
+    /// Something answers at this address, but not the platform's interface.
+    WrongAddress,
+    /// The reply is not the JSON that the interface describes.
+    NotUnderstood,
 }
 
 impl PlantError {
-    /// Whether the platform turned the request away before looking at it.
-    pub fn is_unauthorized(&self) -> bool {
-        matches!(self.kind, PlantErrorKind::Unexpected { status: 401, .. })
-    }
+    pub fn code(&self) -> ErrorCode {
+        match &self.kind {
+            PlantErrorKind::NoReply(error) => error.code(),
 
-    pub fn is_token_expired(&self) -> bool {
-        self.is_unauthorized()
-            || matches!(
-                self.kind,
-                PlantErrorKind::Code {
-                    token_expired: true,
-                    ..
-                }
-            )
-    }
-
-    /// Whether the platform answered, and the answer was no.
-    pub fn is_refusal(&self) -> bool {
-        match self.kind {
-            PlantErrorKind::Code { .. } => true,
-            // With 408 and 499, a server or proxy says that it gave up waiting.
-            PlantErrorKind::Unexpected { status, .. } => matches!(status, 400..=407 | 409..=498),
-            PlantErrorKind::Transport(_) => false,
+            PlantErrorKind::Refused { .. } => ErrorCode::Rejected,
+            PlantErrorKind::TooManyCalls => ErrorCode::TooManyCalls,
+            PlantErrorKind::Unavailable => ErrorCode::Unavailable,
+            _ => ErrorCode::Other,
         }
     }
 
     /// What happened, with the platform's own words: for the caller, and not for the log.
     pub fn with_quotation(&self) -> String {
-        match &self.kind {
-            PlantErrorKind::Unexpected { excerpt: text, .. } | PlantErrorKind::Code { message: text, .. }
-                if !text.is_empty() =>
-            {
-                format!("{self}: {}", printable(text))
-            }
-            _ => self.to_string(),
+        if self.quotation.is_empty() {
+            self.summary.clone()
+        } else {
+            format!("{}: {}", self.summary, printable(&self.quotation))
         }
     }
 }
 
-/// Names the route and what happened, without the platform's words.
-impl fmt::Display for PlantError {
-    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let route = self.route;
-        match &self.kind {
-            PlantErrorKind::Transport(error) => write!(formatter, "{route}: {error}"),
-            PlantErrorKind::Unexpected {
-                status: status @ 200..=299,
-                ..
-            } => {
-                write!(
-                    formatter,
-                    "{route} answered HTTP {status}, but not with the expected JSON"
-                )
-            }
-            PlantErrorKind::Unexpected { status, .. } => write!(formatter, "{route} answered HTTP {status}"),
-            PlantErrorKind::Code { field, code, .. } => write!(formatter, "{route} answered {field} {code}"),
-        }
-    }
+/// What became of one attempt to send a batch.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub enum Delivery {
+    /// With the platform's reply.
+    Accepted(String),
+    /// The request certainly did not leave.
+    NotSent(PlantError),
+    /// The token was turned away before the platform looked at the batch, so it may be sent again.
+    Unauthorized(PlantError),
+    /// The platform said no, perhaps after it had applied a part.
+    Refused(PlantError),
+    /// The batch may or may not have been applied.
+    Unknown(PlantError),
 }
 
 /// Reads from and writes to a platform.
@@ -117,19 +101,20 @@ impl fmt::Display for PlantError {
 #[cfg_attr(feature = "mocks", mockall::automock)]
 #[async_trait]
 pub trait PlantApi: Send + Sync {
-    async fn read(
-        &self,
-        context: &CallContext,
-        project: &Project,
-        token: &Token,
-        query: &PlantQuery,
-    ) -> Result<PlantReply, PlantError>;
+    async fn systems(&self, access: &PlantAccess, search: &SystemSearch) -> PlantResult<Page<AiSystem>>;
 
-    async fn write(
-        &self,
-        context: &CallContext,
-        project: &Project,
-        token: &Token,
-        batch: &ApprovedBatch,
-    ) -> Result<PlantReply, PlantError>;
+    async fn strategies(&self, access: &PlantAccess, search: &StrategySearch) -> PlantResult<Page<Strategy>>;
+
+    /// A code that the platform does not know is left out.
+    async fn online_status(&self, access: &PlantAccess, query: &OnlineStatusQuery) -> PlantResult<Vec<OnlineStatus>>;
+
+    async fn write(&self, access: &PlantAccess, batch: &ApprovedBatch) -> Delivery;
+}
+
+/// Which platform a request goes to, with which token, and for which call.
+#[derive(Debug, Clone)]
+pub struct PlantAccess {
+    pub context: CallContext,
+    pub project: Arc<Project>,
+    pub token: Token,
 }

@@ -1,8 +1,10 @@
+use std::fmt;
+
 use rust_decimal::Decimal;
 use serde::{Deserialize, Serialize};
 use serde_json::json;
 
-use crate::{backend::BaseUrl, digest::Digest, non_empty::NonEmpty};
+use crate::{backend::BaseUrl, digest::Digest, non_empty::NonEmpty, text::printable};
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 pub struct PointWrite {
@@ -10,26 +12,36 @@ pub struct PointWrite {
     pub value: String,
 }
 
-/// Points that are sent together or not at all. It serialises to the platform's request body.
+/// Points that are sent in one request. It serialises to the platform's request body.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize)]
 pub struct Batch {
     pub points: NonEmpty<PointWrite>,
     pub from: String,
 }
 
+impl PointWrite {
+    /// The id and the value, spelt so that writes with the same effect are equal.
+    fn normalised(&self) -> (String, String) {
+        let value = match plain_decimal(&self.value) {
+            Some(number) => number.normalize().to_string(),
+            None => self.value.clone(),
+        };
+        (self.point_id.to_lowercase(), value)
+    }
+}
+
+impl fmt::Display for PointWrite {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(formatter, "{} = {}", printable(&self.point_id), printable(&self.value))
+    }
+}
+
 impl Batch {
     /// The same for batches with the same effect on a platform, however a retry orders or spells them.
     pub fn effect_on(&self, platform: &BaseUrl) -> Digest {
-        let effect = |point: &PointWrite| {
-            let number = plain_decimal(&point.value).map(|number| number.normalize().to_string());
-            (
-                point.point_id.to_lowercase(),
-                number.unwrap_or_else(|| point.value.clone()),
-            )
-        };
-        let mut effects: Vec<_> = self.points.iter().map(effect).collect();
-        effects.sort();
-        Digest::of(json!([platform, effects]).to_string())
+        let mut points: Vec<_> = self.points.iter().map(PointWrite::normalised).collect();
+        points.sort();
+        Digest::of(json!([platform, points]).to_string())
     }
 }
 
@@ -38,7 +50,13 @@ impl Batch {
 pub fn plain_decimal(text: &str) -> Option<Decimal> {
     let unsigned = text.strip_prefix('-').unwrap_or(text);
     let (whole, fraction) = unsigned.split_once('.').unwrap_or((unsigned, "0"));
-    let is_digits = |part: &str| !part.is_empty() && part.bytes().all(|byte| byte.is_ascii_digit());
-    let is_plain = is_digits(whole) && is_digits(fraction) && (whole == "0" || !whole.starts_with('0'));
-    Decimal::from_str_exact(text).ok().filter(|_| is_plain)
+    let has_leading_zero = whole.len() > 1 && whole.starts_with('0');
+    if !is_digits(whole) || !is_digits(fraction) || has_leading_zero {
+        return None;
+    }
+    Decimal::from_str_exact(text).ok()
+}
+
+fn is_digits(text: &str) -> bool {
+    !text.is_empty() && text.bytes().all(|byte| byte.is_ascii_digit())
 }

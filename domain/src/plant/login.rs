@@ -4,17 +4,20 @@ use async_trait::async_trait;
 use jiff::Timestamp;
 
 use super::{PlantError, Project};
-use crate::{backend::CallContext, secret::Token, store::StoreError};
+use crate::{backend::CallContext, digest::Digest, secret::Token, store::StoreError};
 
-const FIRST_PAUSE: Duration = Duration::from_secs(10);
-pub const LONGEST_PAUSE: Duration = Duration::from_mins(15);
+const FIRST_REST: Duration = Duration::from_secs(10);
+const LONGEST_REST: Duration = Duration::from_mins(15);
+/// How long a refused login counts toward the next rest.
+pub const REFUSALS_COUNT_FOR: Duration = Duration::from_hours(1);
 
 /// How long credentials rest after their `refusals`-th refusal in a row, so that an eager agent
 /// does not lock the account.
-pub fn pause_after(refusals: u32) -> Duration {
-    FIRST_PAUSE
-        .saturating_mul(2_u32.saturating_pow(refusals.saturating_sub(1)))
-        .min(LONGEST_PAUSE)
+pub fn rest_after(refusals: u32) -> Duration {
+    let doublings = refusals.saturating_sub(1);
+    FIRST_REST
+        .saturating_mul(2_u32.saturating_pow(doublings))
+        .min(LONGEST_REST)
 }
 
 #[derive(Debug, Clone, PartialEq)]
@@ -32,20 +35,40 @@ impl IssuedToken {
     }
 }
 
-/// Shares tokens between processes.
-///
-/// An adapter returns a token only for the `base_url` and `username` that it was saved with,
-/// and of several the one that expires last. It never stores a truncated token.
-#[cfg_attr(feature = "mocks", mockall::automock)]
-#[async_trait]
-pub trait TokenCache: Send + Sync {
-    async fn load(&self, project: &Project) -> Result<Option<IssuedToken>, StoreError>;
-    async fn save(&self, project: &Project, issued: &IssuedToken) -> Result<(), StoreError>;
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub enum LoginError {
+    /// The platform said no. Trying again may lock the account.
+    Refused(PlantError),
+    /// Nothing is known about the credentials.
+    Failed(PlantError),
 }
 
 /// Logs in to a platform. An adapter makes one request, and quotes neither password nor token.
 #[cfg_attr(feature = "mocks", mockall::automock)]
 #[async_trait]
 pub trait PlantAuth: Send + Sync {
-    async fn login(&self, context: &CallContext, project: &Project) -> Result<Token, PlantError>;
+    async fn login(&self, context: &CallContext, project: &Project) -> Result<Token, LoginError>;
+}
+
+/// Shares tokens between processes.
+///
+/// An adapter returns a token only for the `base_url` and `username` that it was saved with,
+/// and of several the one that expires last. It never stores a truncated token.
+#[async_trait]
+pub trait TokenCache: Send + Sync {
+    async fn load(&self, project: &Project) -> Result<Option<IssuedToken>, StoreError>;
+    async fn save(&self, project: &Project, issued: &IssuedToken) -> Result<(), StoreError>;
+}
+
+/// Shares refused logins between processes. Credentials are named by [`Project::credentials`].
+///
+/// An adapter forgets a count [`REFUSALS_COUNT_FOR`] after its last refusal.
+#[async_trait]
+pub trait LoginRefusals: Send + Sync {
+    /// Counts one more refusal, and says how many there now are in a row.
+    async fn count(&self, credentials: &Digest) -> Result<u32, StoreError>;
+    async fn rest(&self, credentials: &Digest, duration: Duration) -> Result<(), StoreError>;
+    async fn is_resting(&self, credentials: &Digest) -> Result<bool, StoreError>;
+    /// Ends the rest, and sets the count back to zero.
+    async fn forget(&self, credentials: &Digest) -> Result<(), StoreError>;
 }

@@ -2,17 +2,8 @@ use std::{collections::HashSet, fmt, ops::Deref};
 
 use rust_decimal::Decimal;
 
-use wildmatch::WildMatchPattern;
-
-use super::{Batch, PointWrite, plain_decimal};
-use crate::{
-    backend::BaseUrl,
-    non_empty::NonEmpty,
-    text::{is_unprintable, printable},
-};
-
-/// `*` is the only wildcard: the one for single characters is NUL, which no rule may hold.
-type Pattern = WildMatchPattern<'*', '\0'>;
+use super::{Batch, PointPattern, PointWrite, plain_decimal, point_pattern::check_point_id};
+use crate::{backend::BaseUrl, non_empty::NonEmpty, text::is_unprintable};
 
 /// What a security review allowed to be written to one project.
 #[derive(Debug, Clone)]
@@ -33,10 +24,8 @@ pub enum Confirm {
 
 #[derive(Debug, Clone)]
 pub struct PointRule {
-    id: String,
-    exact: Pattern,
-    any_case: Pattern,
-    limit: Limit,
+    pub points: PointPattern,
+    pub limit: Limit,
 }
 
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -63,16 +52,17 @@ impl WritePolicy {
         let mut seen = HashSet::new();
         let mut violations = Vec::new();
         for point in batch.points.iter() {
-            let is_repeat = !seen.insert(point.point_id.to_lowercase());
-            let reason = if is_repeat {
-                Some("the point is named twice".to_owned())
+            let checked = if seen.insert(point.point_id.to_lowercase()) {
+                self.check_point(point)
             } else {
-                self.objection(point)
+                Err("the point is named twice".to_owned())
             };
-            violations.extend(reason.map(|reason| Violation {
-                point: point.clone(),
-                reason,
-            }));
+            if let Err(reason) = checked {
+                violations.push(Violation {
+                    point: point.clone(),
+                    reason,
+                });
+            }
         }
         if violations.is_empty() {
             Ok(ApprovedBatch(batch.clone()))
@@ -81,54 +71,33 @@ impl WritePolicy {
         }
     }
 
-    fn objection(&self, PointWrite { point_id, value }: &PointWrite) -> Option<String> {
-        if !is_point_name(point_id) {
-            return Some("the point id is empty, padded with spaces or holds invisible characters".to_owned());
-        }
+    fn check_point(&self, PointWrite { point_id, value }: &PointWrite) -> Result<(), String> {
+        check_point_id(point_id).map_err(|error| format!("the point id {error}"))?;
         if value.trim().is_empty() || value.contains(is_unprintable) {
-            return Some("the value is empty, is neither text nor a number, or holds invisible characters".to_owned());
+            return Err("the value is empty, is neither text nor a number, or holds invisible characters".to_owned());
         }
-        if !self.rules.iter().any(|rule| rule.exact.matches(point_id)) {
-            return Some("no rule allows this point".to_owned());
+        if !self.rules.iter().any(|rule| rule.points.matches_exactly(point_id)) {
+            return Err("no rule allows this point".to_owned());
         }
 
-        let broken: Vec<_> = self
-            .rules
-            .iter()
-            .filter(|rule| rule.concerns(point_id) && !rule.limit.allows(value))
-            .map(|rule| format!("rule {} allows {}", rule.id, rule.limit))
+        let broken_rules: Vec<_> = self
+            .rules_that_bind(point_id)
+            .filter(|rule| !rule.limit.allows(value))
+            .map(|rule| format!("rule {} allows {}", rule.points, rule.limit))
             .collect();
-        (!broken.is_empty()).then(|| broken.join("; "))
-    }
-}
-
-impl PointRule {
-    /// `None` if `id` could name no point.
-    pub fn new(id: &str, limit: Limit) -> Option<Self> {
-        is_point_name(id).then(|| Self {
-            id: id.to_owned(),
-            exact: Pattern::new(id),
-            any_case: Pattern::new_case_insensitive(id),
-            limit,
-        })
+        if broken_rules.is_empty() {
+            Ok(())
+        } else {
+            Err(broken_rules.join("; "))
+        }
     }
 
-    /// A platform may ignore letter case, so another spelling must not slip past a limit.
-    pub fn concerns(&self, point_id: &str) -> bool {
-        self.any_case.matches(point_id)
+    /// In any letter case, so that another spelling of a point cannot slip past its limit.
+    fn rules_that_bind(&self, point_id: &str) -> impl Iterator<Item = &PointRule> {
+        self.rules
+            .iter()
+            .filter(|rule| rule.points.matches_in_any_case(point_id))
     }
-
-    pub fn id(&self) -> &str {
-        &self.id
-    }
-
-    pub fn limit(&self) -> &Limit {
-        &self.limit
-    }
-}
-
-fn is_point_name(id: &str) -> bool {
-    !id.is_empty() && id.trim() == id && !id.contains(is_unprintable)
 }
 
 impl Limit {
@@ -145,7 +114,7 @@ impl fmt::Display for Limit {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
             Self::Range { min, max } => write!(formatter, "a plain decimal number from {min} to {max}"),
-            Self::Values(values) => write!(formatter, "only {:?}", &**values),
+            Self::Values(values) => write!(formatter, "only {:?}", values.as_slice()),
             Self::AnyValue => formatter.write_str("any value"),
         }
     }
@@ -153,14 +122,7 @@ impl fmt::Display for Limit {
 
 impl fmt::Display for Violation {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let PointWrite { point_id, value } = &self.point;
-        write!(
-            formatter,
-            "{} = {}: {}",
-            printable(point_id),
-            printable(value),
-            self.reason
-        )
+        write!(formatter, "{}: {}", self.point, self.reason)
     }
 }
 

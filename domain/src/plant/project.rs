@@ -1,7 +1,4 @@
-use std::{
-    collections::{HashMap, hash_map::Entry},
-    sync::Arc,
-};
+use std::{collections::HashMap, sync::Arc};
 
 use async_trait::async_trait;
 use secrecy::{ExposeSecret, SecretString};
@@ -58,28 +55,34 @@ pub struct Projects {
 impl Projects {
     pub fn new(row: Vec<ProjectEntry>) -> Self {
         let mut projects = Self::default();
-        let mut repeated = Vec::new();
         for entry in row {
-            match entry.key.clone().map(|key| projects.positions.entry(key)) {
-                Some(Entry::Occupied(first)) => repeated.push(*first.get()),
-                Some(Entry::Vacant(place)) => {
-                    place.insert(projects.entries.len());
-                    projects.entries.push(entry);
-                }
-                None => projects.entries.push(entry),
-            }
-        }
-        repeated.sort_unstable();
-        for (position, entry) in projects.entries.iter_mut().enumerate() {
-            if repeated.binary_search(&position).is_ok() {
-                entry.state = ProjectState::Broken("its project_key occurs more than once".to_owned());
-            }
+            projects.add(entry);
         }
         projects
     }
 
+    fn add(&mut self, entry: ProjectEntry) {
+        if let Some(key) = &entry.key {
+            if let Some(first) = self
+                .positions
+                .get(key)
+                .and_then(|&position| self.entries.get_mut(position))
+            {
+                first.state = ProjectState::Broken("its project_key occurs more than once".to_owned());
+                return;
+            }
+            self.positions.insert(key.clone(), self.entries.len());
+        }
+        self.entries.push(entry);
+    }
+
     pub fn entries(&self) -> &[ProjectEntry] {
         &self.entries
+    }
+
+    /// Whether there is an entry with this key, in any state.
+    pub fn has(&self, key: &str) -> bool {
+        self.positions.contains_key(key)
     }
 
     /// The state of a project, if it exists and the grant covers it.
@@ -99,9 +102,8 @@ impl Projects {
 
 /// Keeps the projects, usually in a table that belongs to another application.
 ///
-/// An adapter keeps the fields and entries that it does not know, never stores a truncated row,
-/// and changes the row only if it is readable, there once, and still what it read.
-#[cfg_attr(feature = "mocks", mockall::automock)]
+/// An adapter keeps the fields and entries that it does not know, and never stores a truncated row. It leaves
+/// alone a row that it cannot read or that is there twice, and never overwrites another writer's change.
 #[async_trait]
 pub trait ProjectConfig: Send + Sync {
     async fn load(&self) -> Result<Projects, StoreError>;

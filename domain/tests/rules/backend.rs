@@ -1,8 +1,8 @@
 use opsgate_domain::{
     backend::{BaseUrl, TransportError},
     code::ErrorCode,
-    freight::FreightError,
-    plant::pause_after,
+    freight::FreightErrorKind,
+    plant::rest_after,
 };
 
 #[test]
@@ -39,44 +39,34 @@ fn a_base_url_with_anything_else_is_refused() {
 }
 
 #[test]
-fn the_pause_after_a_refused_login_doubles_up_to_15_minutes() {
+fn the_rest_after_a_refused_login_doubles_up_to_15_minutes() {
     assert_eq!(
-        [1, 2, 3, 7, 8, u32::MAX].map(|refusals| pause_after(refusals).as_secs()),
+        [1, 2, 3, 7, 8, u32::MAX].map(|refusals| rest_after(refusals).as_secs()),
         [10, 20, 40, 640, 900, 900]
     );
 }
 
 #[test]
 fn each_freight_failure_has_its_code() {
-    let status = |status| FreightError::Status { status, meaning: None };
-    let business = |meaning| FreightError::Business {
+    let status = |meaning| FreightErrorKind::HttpError { status: 400, meaning };
+    let refused = |meaning| FreightErrorKind::Refused {
         code: "7".into(),
         meaning,
-        msg: String::new(),
+        message: None,
     };
     for (error, code) in [
-        (status(401), "MCP_1001"),
-        (FreightError::NotEnabled, "MCP_1002"),
-        (status(403), "MCP_1003"),
-        (
-            FreightError::Status {
-                status: 403,
-                meaning: Some(ErrorCode::ToolDisabled),
-            },
-            "MCP_1002",
-        ),
-        (business(Some(ErrorCode::NotFound)), "MCP_2002"),
-        (TransportError::TooLarge.into(), "MCP_2003"),
-        (FreightError::TooManyValues, "MCP_2003"),
-        (status(429), "MCP_3001"),
-        (status(502), "MCP_5001"),
-        (status(504), "MCP_5001"),
-        (TransportError::Overloaded.into(), "MCP_5001"),
-        (TransportError::TimedOut.into(), "MCP_5002"),
-        (TransportError::TimedOutWaiting.into(), "MCP_5002"),
-        (status(500), "MCP_9001"),
-        (status(505), "MCP_9001"),
-        (business(None), "MCP_9001"),
+        (status(ErrorCode::SessionInvalid), "MCP_1001"),
+        (FreightErrorKind::NotEnabled, "MCP_1002"),
+        (status(ErrorCode::Forbidden), "MCP_1003"),
+        (refused(Some(ErrorCode::NotFound)), "MCP_2002"),
+        (FreightErrorKind::NoReply(TransportError::TooLarge), "MCP_2003"),
+        (FreightErrorKind::TooManyValues, "MCP_2003"),
+        (status(ErrorCode::TooManyCalls), "MCP_3001"),
+        (FreightErrorKind::NoReply(TransportError::Overloaded), "MCP_5001"),
+        (FreightErrorKind::NoReply(TransportError::TimedOut), "MCP_5002"),
+        (FreightErrorKind::NoReply(TransportError::TimedOutWaiting), "MCP_5002"),
+        (FreightErrorKind::Malformed(String::new()), "MCP_9001"),
+        (refused(None), "MCP_9001"),
     ] {
         assert_eq!(error.code().as_str(), code, "{error}");
         assert_eq!(

@@ -2,7 +2,7 @@ use opsgate_domain::{
     access::Caller,
     call::Transport,
     non_empty::NonEmpty,
-    plant::{Batch, Confirm, Limit, PointRule, PointWrite, Project, Ticket, WritePolicy, plain_decimal},
+    plant::{Batch, Confirm, Limit, PointPattern, PointRule, PointWrite, Project, Ticket, WritePolicy, plain_decimal},
 };
 use proptest::prelude::*;
 
@@ -14,13 +14,11 @@ fn range(min: &str, max: &str) -> Limit {
 }
 
 fn policy(rules: Vec<(&str, Limit)>) -> WritePolicy {
-    let rules = NonEmpty::new(
-        rules
-            .into_iter()
-            .map(|(id, limit)| PointRule::new(id, limit).unwrap())
-            .collect(),
-    )
-    .unwrap();
+    let rules = rules.into_iter().map(|(id, limit)| PointRule {
+        points: id.parse().unwrap(),
+        limit,
+    });
+    let rules = NonEmpty::new(rules.collect()).unwrap();
     WritePolicy {
         base_url: "http://plant".parse().unwrap(),
         review: "R".into(),
@@ -111,10 +109,7 @@ fn a_point_must_satisfy_every_rule_that_it_matches_in_any_letter_case() {
             r#"MODE = 1.0: rule MODE allows only ["0", "1"]"#,
         ]
     );
-    assert_eq!(
-        (policy.rules[0].id(), policy.rules[0].limit().to_string()),
-        ("*", "any value".to_owned())
-    );
+    assert_eq!(policy.rules[0].limit.to_string(), "any value");
 }
 
 #[test]
@@ -149,7 +144,7 @@ fn even_a_pass_through_refuses_repeats_blanks_and_disguised_ids() {
             objection.contains("the point id is empty, padded") && !objection.contains(['\n', '\u{202e}']),
             "{objection}"
         );
-        assert!(PointRule::new(id, Limit::AnyValue).is_none());
+        assert!(id.parse::<PointPattern>().is_err());
     }
 }
 

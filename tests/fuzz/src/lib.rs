@@ -4,21 +4,24 @@ use std::{future::pending, sync::Arc, time::Duration};
 
 use opsgate_adapters::{
     clock::SystemClock,
-    freight::{Wire, read_envelope},
+    freight::{Wire, read_reply},
     telemetry::Telemetry,
 };
 use opsgate_application::{
-    Answer, Call, Catalogue, Confirmation, Failure, Gateway, JsonObject, Presented,
-    access::Quotas,
-    freight::{Freight, FreightSettings},
-    plant::{Plant, PlantPorts, PlantSettings},
+    Call, Catalogue, Confirmation, Connector, Failure, Gateway, Progress,
+    access::{QuotaSettings, Quotas},
+    freight::{FreightConnector, FreightSettings},
+    plant::{PlantConnector, PlantPorts, PlantSettings, PlantState},
+    presenter::Presented,
 };
 use opsgate_domain::{
-    access::{Caller, MockRateLimiter, Quota},
+    JsonObject,
+    access::{Caller, Quota},
     call::Transport,
     freight::MockFreightApi,
-    plant::*,
+    plant::{MockPlantApi, MockPlantAuth},
 };
+use opsgate_fakes::*;
 use tokio::runtime::{Builder, Runtime};
 
 const TIMEOUT: Duration = Duration::from_secs(60);
@@ -26,78 +29,65 @@ const TIMEOUT: Duration = Duration::from_secs(60);
 pub struct Rig {
     gateway: Gateway,
     runtime: Runtime,
+    /// What the freight back end answers next.
+    reply: Arc<Fake<String>>,
 }
 
 impl Rig {
     pub fn new(ignored_fields: &[&str]) -> Self {
-        let (mut projects, mut audit) = (MockProjectConfig::new(), MockAuditLog::new());
-        projects.expect_load().return_const(Ok(Projects::default()));
-        audit.expect_append().return_const(Ok(()));
-        let ports = PlantPorts {
-            projects: Arc::new(projects),
-            tokens: Arc::new(MockTokenCache::new()),
-            auth: Arc::new(MockPlantAuth::new()),
-            api: Arc::new(MockPlantApi::new()),
-            tickets: Arc::new(MockTicketStore::new()),
-            repeats: Arc::new(MockRepeatGuard::new()),
-            audit: Arc::new(audit),
-            clock: Arc::new(SystemClock),
-        };
-        let ignored_fields = ignored_fields.iter().map(|key| key.to_string()).collect();
-        let quota = Quota {
-            calls: 1.try_into().unwrap(),
-            window: TIMEOUT,
-        };
+        let reply = Arc::<Fake<String>>::default();
+        let connectors: Vec<Arc<dyn Connector>> =
+            vec![Arc::new(plant()), Arc::new(freight(ignored_fields, reply.clone()))];
+        let quota = Quota { calls: 1.try_into().unwrap(), window: TIMEOUT };
         let gateway = Gateway {
-            catalogue: Catalogue::new(&FreightSettings {
-                ignored_fields,
-                ..FreightSettings::default()
-            }),
-            plant: Plant::new(
-                PlantSettings {
-                    timeout: TIMEOUT,
-                    token_ttl: TIMEOUT,
-                    policies: [].into(),
-                },
-                ports,
-            ),
-            freight: None,
+            catalogue: Catalogue::new(connectors).unwrap(),
             quotas: Quotas {
-                limiter: Arc::new(MockRateLimiter::new()),
-                default: quota,
-                per_tool: [].into(),
+                limiter: Arc::<FakeWindows>::default(),
+                settings: QuotaSettings { default: quota, per_tool: [].into() },
             },
             log: Arc::new(Telemetry::default()),
         };
-        Self {
-            gateway,
-            runtime: Builder::new_current_thread().enable_time().build().unwrap(),
-        }
+        Self { gateway, runtime: Builder::new_current_thread().enable_time().build().unwrap(), reply }
     }
 
     /// libFuzzer's panic hook aborts, so the pipeline cannot hide a panic.
     pub fn call(&mut self, tool: &str, arguments: JsonObject, reply: String) -> Result<Presented, Failure> {
-        let mut api = MockFreightApi::new();
-        api.expect_enabled_tools().return_const(Ok(vec![tool.to_owned()]));
-        api.expect_query()
-            .return_once(|_, _, request| read_envelope(&Wire::default(), request.shape, 200, reply));
-        self.gateway.freight = Some(Freight {
-            api: Arc::new(api),
-            timeout: TIMEOUT,
-        });
+        *self.reply.content() = reply;
         let caller = Caller::local(Transport::Cli, "fuzz", "token".to_owned().try_into().ok());
-        let call = Call {
-            caller: &caller,
-            tool,
-            arguments,
-            confirmation: Confirmation::CanAsk,
-        };
-        self.runtime
-            .block_on(self.gateway.call(call, pending::<()>()))
-            .outcome
-            .map(|answer| match answer {
-                Answer::Done(presented) => presented,
-                Answer::Ask(_) => unreachable!("there is no project to write to"),
-            })
+        let call = Call { caller: &caller, tool, arguments, confirmation: Confirmation::CanAsk };
+        match self.runtime.block_on(self.gateway.call(call, pending::<()>())).outcome? {
+            Progress::Done(presented) => Ok(presented),
+            Progress::MustAsk(_) => unreachable!("there is no project to write to"),
+        }
     }
+}
+
+fn plant() -> PlantConnector {
+    // Down, so that refusals do not pile up in memory.
+    let audit = Arc::<FakeAudit>::default();
+    audit.go_down();
+    let ports = PlantPorts {
+        projects: Arc::<FakeProjects>::default(),
+        tokens: Arc::<FakeTokens>::default(),
+        auth: Arc::new(MockPlantAuth::new()),
+        login_refusals: Arc::<FakeLoginRefusals>::default(),
+        api: Arc::new(MockPlantApi::new()),
+        tickets: Arc::<FakeExpiries>::default(),
+        repeats: Arc::<FakeExpiries>::default(),
+        audit,
+        clock: Arc::new(SystemClock),
+    };
+    let settings = PlantSettings { timeout: TIMEOUT, policies: [].into() };
+    PlantConnector::new(settings, Arc::new(PlantState::new(ports, TIMEOUT)))
+}
+
+fn freight(ignored_fields: &[&str], reply: Arc<Fake<String>>) -> FreightConnector {
+    let ignored_fields = ignored_fields.iter().map(|key| key.to_string()).collect();
+    let settings = FreightSettings { ignored_fields, ..FreightSettings::default() };
+    let tools = FreightConnector::new(&settings, None).tools();
+    let mut api = MockFreightApi::new();
+    api.expect_enabled_tools().return_const(Ok(tools.iter().map(|tool| tool.name.clone()).collect()));
+    api.expect_query()
+        .returning(move |_, _, request| read_reply(&Wire::default(), request.reply_kind, 200, reply.content().clone()));
+    FreightConnector::new(&settings, Some(Arc::new(api)))
 }

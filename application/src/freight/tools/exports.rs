@@ -1,46 +1,42 @@
-use opsgate_domain::freight::{FreightQuery, PortNumbers};
+use opsgate_domain::{
+    freight::{FreightQuery, PendingOrdersExport, PortDataExport, PortNumbers},
+    tool::{ArgumentKind, Effect, ToolDefinition, ToolText, View},
+};
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use super::{Filters, Pasted, exactly_one};
-use crate::{
-    arguments::Arguments,
-    freight::{FreightTool, View},
-    tool::About,
+use super::{
+    FreightTool,
+    filters::FilterArguments,
+    numbers::{NumberList, Pasted, read_exactly_one},
 };
+use crate::arguments::declared_by;
 
-pub(crate) fn export_pending_outbound_orders() -> FreightTool {
+pub(super) fn export_pending_outbound_orders() -> FreightTool {
     #[derive(Deserialize, JsonSchema)]
     struct Export {
         /// 运输方式：选项工具返回的 value。
         transport_mode: Option<String>,
         #[serde(flatten)]
-        filters: Filters,
+        filters: FilterArguments,
     }
 
-    let about = About {
+    let text = ToolText {
         name: "export_pending_outbound_orders",
         title: "导出待排舱订单",
         description: "仅在用户明确要导出待排舱订单时使用；筛选值先用 list_pending_outbound_export_filter_options 获取，恰好一个匹配才传。\
             返回文件的下载链接；不带筛选条件则导出全部。",
     };
-    FreightTool::unpaged(
-        about,
-        View::files(),
-        Arguments::new(),
-        |Export {
-             transport_mode,
-             filters,
-         }| {
-            Ok(FreightQuery::PendingOutboundExport {
-                filters: filters.read()?,
-                transport_mode,
-            })
-        },
-    )
+    let definition = ToolDefinition::new(text, Effect::Export, declared_by::<Export>());
+    FreightTool::unpaged(definition, View::files(), |export: Export| {
+        Ok(FreightQuery::ExportPendingOrders(PendingOrdersExport {
+            filters: export.filters.read()?,
+            transport_mode: export.transport_mode,
+        }))
+    })
 }
 
-pub(crate) fn export_out_of_province_port_data(file_types: &[String]) -> FreightTool {
+pub(super) fn export_out_of_province_port_data(file_types: &[String]) -> FreightTool {
     #[derive(Deserialize, JsonSchema)]
     struct Export {
         /// 用户要的文件类型。
@@ -55,23 +51,30 @@ pub(crate) fn export_out_of_province_port_data(file_types: &[String]) -> Freight
         so_numbers: Option<Pasted>,
     }
 
-    let about = About {
+    let text = ToolText {
         name: "export_out_of_province_port_data",
         title: "导出省外口岸资料",
         description: "SO号常与提单号相同，必须先向用户确认号码是排舱单号、柜号、提单号还是SO号，只填对应的一个列表；不得猜测或换列表重试。\
             导出省外口岸资料，返回文件的下载链接。",
     };
-    let arguments = Arguments::new().with_choices("file_type", file_types);
-    FreightTool::unpaged(about, View::files(), arguments, |export: Export| {
-        let numbers = exactly_one([
-            ("outbound_numbers", export.outbound_numbers, PortNumbers::Outbound),
-            ("container_numbers", export.container_numbers, PortNumbers::Container),
-            ("bl_numbers", export.bl_numbers, PortNumbers::BillOfLading),
-            ("so_numbers", export.so_numbers, PortNumbers::ShippingOrder),
+    let mut arguments = declared_by::<Export>();
+    for argument in &mut arguments {
+        // Only the settings know the choices.
+        if argument.name == "file_type" {
+            argument.kind = ArgumentKind::Choice(file_types.to_vec());
+        }
+    }
+    let definition = ToolDefinition::new(text, Effect::Export, arguments);
+    FreightTool::unpaged(definition, View::files(), |export: Export| {
+        let numbers = read_exactly_one(vec![
+            NumberList::new("outbound_numbers", export.outbound_numbers, PortNumbers::Outbound),
+            NumberList::new("container_numbers", export.container_numbers, PortNumbers::Container),
+            NumberList::new("bl_numbers", export.bl_numbers, PortNumbers::BillOfLading),
+            NumberList::new("so_numbers", export.so_numbers, PortNumbers::ShippingOrder),
         ])?;
-        Ok(FreightQuery::PortDataExport {
+        Ok(FreightQuery::ExportPortData(PortDataExport {
             file_type: export.file_type,
             numbers,
-        })
+        }))
     })
 }

@@ -1,18 +1,18 @@
-use opsgate_domain::{freight::FreightQuery, text::trimmed};
+use opsgate_domain::{
+    freight::FreightQuery,
+    text::trimmed,
+    tool::{ToolText, View},
+};
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use crate::{
-    arguments::Arguments,
-    freight::{FreightTool, View},
-    tool::About,
-};
+use super::FreightTool;
 
-pub(crate) fn list_outbound_filter_options() -> FreightTool {
+pub(super) fn list_outbound_filter_options() -> FreightTool {
     #[derive(Deserialize, JsonSchema)]
     struct NoArguments {}
 
-    let about = About {
+    let text = ToolText {
         name: "list_outbound_filter_options",
         title: "获取排舱筛选项",
         description: "恰好一个选项匹配时才使用它的 value，多个匹配由用户选择；向用户只说中文名称。\
@@ -27,23 +27,20 @@ pub(crate) fn list_outbound_filter_options() -> FreightTool {
         ("declaration", "报关"),
         ("clearance", "清关"),
     ];
-    FreightTool::unpaged(
-        about,
-        View::options(&groups, true),
-        Arguments::new(),
-        |NoArguments {}| Ok(FreightQuery::FilterOptions { keyword: None }),
-    )
+    FreightTool::options(text, View::options(&groups, true), |NoArguments {}| {
+        Ok(FreightQuery::FilterOptions { keyword: None })
+    })
 }
 
-pub(crate) fn list_order_filter_options() -> FreightTool {
-    let about = About {
+pub(super) fn list_order_filter_options() -> FreightTool {
+    let text = ToolText {
         name: "list_order_filter_options",
         title: "获取订单筛选项",
         description: "恰好一个选项匹配时才使用它的 value，多个匹配由用户选择；向用户只说中文名称。\
             列出 query_order_exact 可用的客户、渠道、集货仓库和订单状态。",
     };
     searchable(
-        about,
+        text,
         &[
             ("customer", "客户"),
             ("channel", "渠道"),
@@ -53,15 +50,15 @@ pub(crate) fn list_order_filter_options() -> FreightTool {
     )
 }
 
-pub(crate) fn list_pending_outbound_export_filter_options() -> FreightTool {
-    let about = About {
+pub(super) fn list_pending_outbound_export_filter_options() -> FreightTool {
+    let text = ToolText {
         name: "list_pending_outbound_export_filter_options",
         title: "获取待排舱导出筛选项",
         description: "恰好一个选项匹配时才使用它的 value，多个匹配由用户选择；向用户只说中文名称。\
             列出 export_pending_outbound_orders 可用的客户、渠道、集货仓库和运输方式。",
     };
     searchable(
-        about,
+        text,
         &[
             ("customer", "客户"),
             ("channel", "渠道"),
@@ -71,21 +68,17 @@ pub(crate) fn list_pending_outbound_export_filter_options() -> FreightTool {
     )
 }
 
-fn searchable(about: About, groups: &[(&str, &str)]) -> FreightTool {
+/// An options tool that takes a keyword, and may therefore get only some of its groups.
+fn searchable(text: ToolText<'_>, groups: &[(&str, &str)]) -> FreightTool {
     #[derive(Deserialize, JsonSchema)]
     struct Search {
         /// 用来缩小选项范围的关键词，如客户名称的一部分。
         keyword: Option<String>,
     }
 
-    FreightTool::unpaged(
-        about,
-        View::options(groups, false),
-        Arguments::new(),
-        |Search { keyword }| {
-            Ok(FreightQuery::FilterOptions {
-                keyword: keyword.map(|keyword| trimmed(&keyword).to_owned()),
-            })
-        },
-    )
+    FreightTool::options(text, View::options(groups, false), |Search { keyword }| {
+        Ok(FreightQuery::FilterOptions {
+            keyword: keyword.map(|keyword| trimmed(&keyword).to_owned()),
+        })
+    })
 }

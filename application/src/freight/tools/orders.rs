@@ -1,38 +1,44 @@
-use opsgate_domain::freight::{
-    CustomsNumbers, FreightQuery, OrderNumberType, OrderSearch, Spelling, TrackNumberType, TypedNumbers,
+use opsgate_domain::{
+    freight::{
+        CustomsNumbers, FreightQuery, KeywordSearch, OrderNumberType, OrderNumbers, OrderSearch, Spelling, TrackQuery,
+    },
+    text::trimmed,
+    tool::{AllowList, ToolText, View},
 };
-use opsgate_domain::text::trimmed;
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use super::{Filters, Pasted, exactly_one, numbers, one_number};
-use crate::{
-    arguments::ArgumentError,
-    freight::{FreightTool, View, allow_list::AllowList},
-    tool::About,
+use super::{
+    FreightTool,
+    filters::FilterArguments,
+    numbers::{NumberList, Pasted, read_exactly_one, read_numbers, read_one_number},
 };
+use crate::arguments::ArgumentError;
 
-pub(crate) fn query_order() -> FreightTool {
+pub(super) fn query_order() -> FreightTool {
     #[derive(Deserialize, JsonSchema)]
     struct Search {
         /// 用户给出的搜索关键词。
         keyword: String,
     }
 
-    let about = About {
+    let text = ToolText {
         name: "query_order",
         title: "按关键词搜索订单",
         description: "仅在用户明确要按关键词模糊搜索订单时使用；不得用它试探号码类型，也不得在其他工具失败后改用它。\
             已知号码类型时，请用 query_order_exact。",
     };
-    FreightTool::paged(about, View::Legacy(AllowList::default()), |Search { keyword }| {
-        Ok(FreightQuery::OrdersByKeyword {
-            keyword: trimmed(&keyword).to_owned(),
-        })
-    })
+    FreightTool::paged(
+        text,
+        View::BackendColumns(AllowList::default()),
+        |Search { keyword }| {
+            let keyword = trimmed(&keyword).to_owned();
+            Ok(FreightQuery::OrdersByKeyword(KeywordSearch { keyword }))
+        },
+    )
 }
 
-pub(crate) fn query_order_exact() -> FreightTool {
+pub(super) fn query_order_exact() -> FreightTool {
     #[derive(Deserialize, JsonSchema)]
     struct Search {
         /// 同一类型的号码，最多 500 个，可直接粘贴；必须同时给出 number_type。
@@ -44,10 +50,10 @@ pub(crate) fn query_order_exact() -> FreightTool {
         /// 订单状态：选项工具返回的 value。
         status: Option<String>,
         #[serde(flatten)]
-        filters: Filters,
+        filters: FilterArguments,
     }
 
-    let about = About {
+    let text = ToolText {
         name: "query_order_exact",
         title: "精确查询订单",
         description: "号码类型必须由用户说明，不明确就先问；不得按号码的样子猜测，也不得逐个类型尝试。\
@@ -71,37 +77,43 @@ pub(crate) fn query_order_exact() -> FreightTool {
         ("container_no", "柜号"),
         ("created_at", "下单时间"),
     ]);
-    FreightTool::paged(about, View::Table(columns), |search: Search| {
-        let spelling = search.number_type.map_or(Spelling::Free, OrderNumberType::spelling);
-        let numbers = match (numbers("numbers", search.numbers, spelling)?, search.number_type) {
-            (Some(numbers), Some(number_type)) => Some(TypedNumbers { numbers, number_type }),
-            (None, None) => None,
-            (Some(_), None) => {
-                return Err(ArgumentError::new(
-                    "number_type",
-                    "给出 numbers 时必填；请先问用户这是哪一类号码",
-                ));
-            }
-            (None, Some(_)) => return Err(ArgumentError::new("numbers", "给出 number_type 时必填，且不能为空")),
-        };
-        let search = OrderSearch::new(numbers, search.filters.read()?, search.status);
-        search
-            .map(FreightQuery::Orders)
-            .ok_or_else(|| ArgumentError::new("numbers", "至少需要一批号码或一个筛选条件"))
+    FreightTool::paged(text, View::Table(columns), |search: Search| {
+        let numbers = read_order_numbers(search.numbers, search.number_type)?;
+        match OrderSearch::new(numbers, search.filters.read()?, search.status) {
+            Some(search) => Ok(FreightQuery::Orders(search)),
+            None => Err(ArgumentError::new("numbers", "至少需要一批号码或一个筛选条件")),
+        }
     })
 }
 
-pub(crate) fn query_track() -> FreightTool {
+/// Both arguments, or neither.
+fn read_order_numbers(
+    pasted: Option<Pasted>,
+    number_type: Option<OrderNumberType>,
+) -> Result<Option<OrderNumbers>, ArgumentError> {
+    let spelling = number_type.map_or(Spelling::Free, OrderNumberType::spelling);
+    match (read_numbers("numbers", pasted, spelling)?, number_type) {
+        (Some(numbers), Some(number_type)) => Ok(Some(OrderNumbers { numbers, number_type })),
+        (None, None) => Ok(None),
+        (Some(_), None) => Err(ArgumentError::new(
+            "number_type",
+            "给出 numbers 时必填；请先问用户这是哪一类号码",
+        )),
+        (None, Some(_)) => Err(ArgumentError::new("numbers", "给出 number_type 时必填，且不能为空")),
+    }
+}
+
+pub(super) fn query_track() -> FreightTool {
     #[derive(Deserialize, JsonSchema)]
     struct Track {
         /// 一个号码。
         number: String,
         /// 用户确认的号码类型：order_no 订单号，tracking_no 转单号。
-        #[schemars(with = "String", extend("enum" = TrackNumberType::ALL))]
-        number_type: TrackNumberType,
+        #[schemars(with = "String", extend("enum" = OrderNumberType::TRACKABLE))]
+        number_type: OrderNumberType,
     }
 
-    let about = About {
+    let text = ToolText {
         name: "query_track",
         title: "查询物流轨迹",
         description: "先向用户确认号码是订单号还是转单号；不得按号码的样子猜测，查不到也不得换另一种类型再试。\
@@ -114,15 +126,13 @@ pub(crate) fn query_track() -> FreightTool {
         ("location", "地点"),
         ("description", "内容"),
     ]);
-    FreightTool::paged(about, View::Table(columns), |Track { number, number_type }| {
-        Ok(FreightQuery::Track {
-            number: one_number("number", number)?,
-            number_type,
-        })
+    FreightTool::paged(text, View::Table(columns), |Track { number, number_type }| {
+        let number = read_one_number("number", number)?;
+        Ok(FreightQuery::Track(TrackQuery { number, number_type }))
     })
 }
 
-pub(crate) fn query_customs_declaration_files() -> FreightTool {
+pub(super) fn query_customs_declaration_files() -> FreightTool {
     #[derive(Deserialize, JsonSchema)]
     struct Lists {
         /// 订单号，最多 500 个；与 outbound_numbers 二选一。
@@ -131,7 +141,7 @@ pub(crate) fn query_customs_declaration_files() -> FreightTool {
         outbound_numbers: Option<Pasted>,
     }
 
-    let about = About {
+    let text = ToolText {
         name: "query_customs_declaration_files",
         title: "查询报关资料",
         description: "先向用户确认号码是订单号还是排舱单号，只填对应的一个列表；不得猜测，也不得两个都试。\
@@ -145,11 +155,11 @@ pub(crate) fn query_customs_declaration_files() -> FreightTool {
         ("file_url", "下载链接"),
         ("uploaded_at", "上传时间"),
     ]);
-    FreightTool::paged(about, View::Table(columns), |lists: Lists| {
-        exactly_one([
-            ("order_numbers", lists.order_numbers, CustomsNumbers::Order),
-            ("outbound_numbers", lists.outbound_numbers, CustomsNumbers::Outbound),
-        ])
-        .map(FreightQuery::CustomsFiles)
+    FreightTool::paged(text, View::Table(columns), |lists: Lists| {
+        let numbers = read_exactly_one(vec![
+            NumberList::new("order_numbers", lists.order_numbers, CustomsNumbers::Order),
+            NumberList::new("outbound_numbers", lists.outbound_numbers, CustomsNumbers::Outbound),
+        ])?;
+        Ok(FreightQuery::CustomsFiles(numbers))
     })
 }

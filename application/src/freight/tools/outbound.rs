@@ -1,12 +1,11 @@
-use opsgate_domain::freight::{FreightQuery, OutboundFilters};
+use opsgate_domain::{
+    freight::{FreightQuery, OutboundPlanNumber, OutboundSearch},
+    tool::{AllowList, ToolText, View},
+};
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use super::one_number;
-use crate::{
-    freight::{FreightTool, View, allow_list::AllowList},
-    tool::About,
-};
+use super::{FreightTool, numbers::read_one_number};
 
 const OUTBOUND_PLAN: &[(&str, &str)] = &[
     ("outbound_no", "排舱单号"),
@@ -29,7 +28,7 @@ const OUTBOUND_PLAN: &[(&str, &str)] = &[
     ("total_volume_cbm", "总体积(m³)"),
 ];
 
-pub(crate) fn query_outbound_list() -> FreightTool {
+pub(super) fn query_outbound_list() -> FreightTool {
     #[derive(Deserialize, JsonSchema)]
     struct List {
         /// 排舱阶段：选项工具返回的 value。
@@ -48,43 +47,33 @@ pub(crate) fn query_outbound_list() -> FreightTool {
         clearance: Option<String>,
     }
 
-    let about = About {
+    let text = ToolText {
         name: "query_outbound_list",
         title: "查询排舱列表",
         description: "排舱阶段必须由用户确定，不得默认或逐个阶段尝试；筛选值先用 list_outbound_filter_options 获取，恰好一个匹配才传。\
             按阶段和筛选条件列出排舱单。",
     };
-    FreightTool::paged(about, View::Table(AllowList::of(OUTBOUND_PLAN)), |list| {
-        let List {
-            stage,
-            transport_mode,
-            warehouse,
-            direct_delivery,
-            trucking,
-            declaration,
-            clearance,
-        } = list;
-        let filters = OutboundFilters {
-            stage,
-            transport_mode,
-            warehouse,
-            direct_delivery,
-            trucking,
-            declaration,
-            clearance,
-        };
-        Ok(FreightQuery::OutboundList(filters))
+    FreightTool::paged(text, View::Table(AllowList::of(OUTBOUND_PLAN)), |list: List| {
+        Ok(FreightQuery::OutboundPlans(OutboundSearch {
+            stage: list.stage,
+            transport_mode: list.transport_mode,
+            warehouse: list.warehouse,
+            direct_delivery: list.direct_delivery,
+            trucking: list.trucking,
+            declaration: list.declaration,
+            clearance: list.clearance,
+        }))
     })
 }
 
-pub(crate) fn query_outbound_detail() -> FreightTool {
+pub(super) fn query_outbound_detail() -> FreightTool {
     #[derive(Deserialize, JsonSchema)]
     struct Detail {
         /// 一个排舱单号（业务单号，不是内部编号）。
         outbound_number: String,
     }
 
-    let about = About {
+    let text = ToolText {
         name: "query_outbound_detail",
         title: "查询排舱明细",
         description: "只接受排舱单号；不得拿 SO号、提单号、柜号或订单号来试，号码类型不明确就先问用户。\
@@ -100,16 +89,12 @@ pub(crate) fn query_outbound_detail() -> FreightTool {
         ("weight_kg", "重量(kg)"),
         ("volume_cbm", "体积(m³)"),
     ]);
-    FreightTool::paged(
-        about,
-        View::Detail {
-            summary: AllowList::of(OUTBOUND_PLAN),
-            lines,
-        },
-        |Detail { outbound_number }| {
-            Ok(FreightQuery::OutboundDetail {
-                outbound_number: one_number("outbound_number", outbound_number)?,
-            })
-        },
-    )
+    let view = View::Detail {
+        summary: AllowList::of(OUTBOUND_PLAN),
+        lines,
+    };
+    FreightTool::paged(text, view, |detail: Detail| {
+        let outbound_number = read_one_number("outbound_number", detail.outbound_number)?;
+        Ok(FreightQuery::OutboundPlan(OutboundPlanNumber { outbound_number }))
+    })
 }

@@ -1,189 +1,145 @@
 use std::collections::BTreeSet;
 
-use opsgate_application::{Answer, Call, Cause, Confirmation, Effect, Failure, JsonObject, freight::FieldReport};
-use opsgate_domain::{
-    call::Transport,
-    code::ErrorCode,
-    freight::{FreightError, Shape},
-    text::loggable_name,
+use opsgate_application::{
+    Cause, Failure,
+    admin::ToolFinding,
+    presenter::{FieldReport, ViewError},
 };
+use opsgate_domain::{JsonObject, code::ErrorCode, freight::FreightErrorKind, text::loggable_name};
 
 use super::{Report, transport_mend};
-use crate::{commands::call::explained, error::Error, terminal::while_waiting, wiring::App};
+use crate::{commands::call::with_hint, error::Error, terminal::while_waiting, wiring::App};
 
-const LIST: &str = "freight, enabled list";
+const ENABLED_LIST: &str = "freight, enabled list";
 
 pub(super) async fn check(app: &App, report: &mut Report) {
-    let mut caller = app.local_caller(Transport::Cli);
-    if app.gateway.freight.is_none() {
+    if !app.freight.is_set_up() {
         return report.ok("freight", "off, as freight.base_url is unset");
-    } else if caller.grants.freight_token.is_none() {
-        return report.warn(
-            "freight",
-            "not checked without a token",
-            "Put an employee's token into OPSGATE_FREIGHT__TOKEN for this command.",
-        );
     }
-    caller.grants.projects = Default::default();
-    let enabled = match while_waiting(LIST, app.gateway.list(&caller)).await.outcome {
-        Ok(enabled) => enabled,
-        Err(failure) => return fail(report, LIST, "freight.enabled_tools_path", &failure),
+    if app.config.freight.token.is_none() {
+        let mend = "Put an employee's token into OPSGATE_FREIGHT__TOKEN for this command.";
+        return report.warn("freight", "not checked without a token", mend);
+    }
+    let findings = match while_waiting("freight", app.tool_health().check_freight(&app.freight)).await {
+        Ok(findings) => findings,
+        Err(failure) => return report.fail(ENABLED_LIST, &failure.cause.to_string(), &enabled_list_mend(&failure)),
     };
-    match enabled.len() {
-        0 => report.warn(
-            LIST,
-            "it names none of our tools",
-            "Enable them for this employee, under the names in docs/tools.md.",
-        ),
-        _ => report.ok(
-            LIST,
-            &enabled.iter().map(|tool| tool.name).collect::<Vec<_>>().join(", "),
-        ),
+    if findings.enabled.is_empty() {
+        let mend = "Enable them for this employee, under the names in docs/tools.md.";
+        report.warn(ENABLED_LIST, "it names none of our tools", mend);
+    } else {
+        report.ok(ENABLED_LIST, &findings.enabled.join(", "));
     }
-    let option_tools = app
-        .gateway
-        .catalogue
-        .freight_tools()
-        .iter()
-        .filter(|tool| tool.shape() == Shape::Options);
-    for name in option_tools
-        .map(|tool| tool.definition().name)
-        .filter(|name| enabled.iter().any(|tool| tool.name == *name))
-    {
-        if let Some(fields) = inspect(app, report, name, JsonObject::new()).await.ok().flatten() {
-            judge(report, name, &fields);
-        }
+    for (tool, finding) in &findings.option_tools {
+        report_tool(report, tool, finding);
     }
 }
 
 pub(super) async fn check_call(app: &App, report: &mut Report, tool: &str, arguments: JsonObject) -> Result<(), Error> {
-    if app
-        .gateway
-        .catalogue
-        .definitions()
-        .any(|known| known.name == tool && known.effect != Effect::Read)
-    {
-        return Err(Error::Usage(
-            "doctor never writes a point or starts an export. Use `opsgate call` for that.".to_owned(),
-        ));
-    }
-    if let Some(fields) = inspect(app, report, tool, arguments)
-        .await
-        .map_err(|failure| explained(app, tool, failure))?
-    {
-        let names = |keys: &BTreeSet<String>| {
-            if keys.is_empty() {
-                "none".to_owned()
-            } else {
-                Vec::from_iter(keys.clone()).join(", ")
-            }
-        };
-        report.ok("keys that came", &names(&fields.came));
-        for (check, keys, advice) in [
-            ("unknown keys", &fields.unknown, "Each must be listed or ignored."),
-            ("missing keys", &fields.missing, "They are left out, or null."),
-        ] {
-            if keys.is_empty() {
-                report.ok(check, "none")
-            } else {
-                report.warn(check, &names(keys), advice)
-            }
+    let finding = while_waiting(tool, app.tool_health().check_tool(tool, arguments)).await;
+    match finding {
+        ToolFinding::NotARead => {
+            let message = "doctor never writes a point or starts an export. Use `opsgate call` for that.";
+            return Err(Error::Usage(message.to_owned()));
         }
-        if fields.lacks_total {
-            report.warn(
-                "paging",
-                "the reply has no total",
-                "If it should have one, set freight.layout.total, page and limit.",
-            );
+        // A mistake on the command line, and no finding about the set-up.
+        ToolFinding::Failed(failure) if matches!(failure.code, ErrorCode::UnknownTool | ErrorCode::BadArguments) => {
+            return Err(with_hint(app, tool, failure));
         }
-        judge(report, tool, &fields);
+        ToolFinding::Fields(ref fields) => report_keys(report, fields),
+        _ => {}
     }
+    report_tool(report, tool, &finding);
     Ok(())
 }
 
-/// Reports all but a freight reply, which it returns, and a wrong command line, which is its error.
-async fn inspect(
-    app: &App,
-    report: &mut Report,
-    tool: &str,
-    arguments: JsonObject,
-) -> Result<Option<FieldReport>, Failure> {
-    let caller = app.local_caller(Transport::Cli);
-    let call = Call {
-        caller: &caller,
-        tool,
-        arguments,
-        confirmation: Confirmation::CannotAsk {
-            reason: "doctor never writes",
+fn report_keys(report: &Report, fields: &FieldReport) {
+    report.ok("keys that came", &names(&fields.came));
+    for (check, keys, advice) in [
+        ("unknown keys", &fields.unknown, "Each must be listed or ignored."),
+        ("missing keys", &fields.missing, "They are left out, or null."),
+    ] {
+        if keys.is_empty() {
+            report.ok(check, "none");
+        } else {
+            report.warn(check, &names(keys), advice);
+        }
+    }
+    if fields.lacks_total {
+        report.warn(
+            "paging",
+            "the reply has no total",
+            "If it should have one, set freight.layout.total, page and limit.",
+        );
+    }
+}
+
+fn names(keys: &BTreeSet<String>) -> String {
+    if keys.is_empty() {
+        "none".to_owned()
+    } else {
+        Vec::from_iter(keys.clone()).join(", ")
+    }
+}
+
+fn report_tool(report: &mut Report, tool: &str, finding: &ToolFinding) {
+    match finding {
+        ToolFinding::Fields(fields) => match &fields.error {
+            None => report.ok(tool, "passes the presenter"),
+            Some(error) => report.fail(tool, &error.to_string(), &view_mend(tool, error, fields)),
         },
-    };
-    match while_waiting(tool, app.gateway.inspect(call)).await.outcome {
-        Ok(Answer::Done(Some(fields))) => return Ok(Some(fields)),
-        Ok(_) => report.ok(tool, "answered"),
-        Err(failure) if matches!(failure.code, ErrorCode::UnknownTool | ErrorCode::BadArguments) => {
-            return Err(failure);
+        ToolFinding::Failed(failure) => {
+            let mend = call_mend(failure, &format!("freight.tools.{tool}.path"));
+            report.fail(tool, &failure.cause.to_string(), &mend);
         }
-        Err(failure) => fail(report, tool, &format!("freight.tools.{tool}.path"), &failure),
+        ToolFinding::Answered | ToolFinding::NotARead => report.ok(tool, "answered"),
     }
-    Ok(None)
 }
 
-fn judge(report: &mut Report, tool: &str, fields: &FieldReport) {
-    match &fields.refusal {
-        None => report.ok(tool, "passes the presenter"),
-        Some(error) if !fields.unknown.is_empty() && fields.unknown == fields.came => {
-            report.fail(
-                tool,
-                &error.to_string(),
-                &format!("None of its keys is ours: list them in freight.tools.{tool}.columns."),
-            );
-        }
-        Some(error @ FreightError::UnknownKey { .. }) => {
-            let ignore = format!(
-                "Add {:?} to freight.ignored_fields to drop them",
-                Vec::from_iter(&fields.unknown)
-            );
-            report.fail(
-                tool,
-                &error.to_string(),
-                &format!("{ignore}; for a table, freight.tools.{tool}.columns can list them instead."),
-            );
-        }
-        Some(error) => report.fail(
-            tool,
-            &error.to_string(),
-            "Make the back end follow the contract, or change the tool's columns or freight.ignored_fields.",
+fn view_mend(tool: &str, error: &ViewError, fields: &FieldReport) -> String {
+    let columns = format!("freight.tools.{tool}.columns");
+    if !fields.unknown.is_empty() && fields.unknown == fields.came {
+        format!("None of its keys is ours: list them in {columns}.")
+    } else if let ViewError::UnknownKey { .. } = error {
+        let unknown = Vec::from_iter(&fields.unknown);
+        format!("Add {unknown:?} to freight.ignored_fields to drop them; for a table, {columns} can list them instead.")
+    } else {
+        "Make the back end follow the contract, or change the tool's columns or freight.ignored_fields.".to_owned()
+    }
+}
+
+fn enabled_list_mend(failure: &Failure) -> String {
+    match &*failure.cause {
+        // Only here: once the enabled list has passed, the success code is known to be right.
+        Cause::Freight(FreightErrorKind::Refused {
+            code, meaning: None, ..
+        }) => format!(
+            "If that means success, set freight.success_code = \"{}\"; if not, give its meaning in freight.codes.",
+            loggable_name(code)
         ),
+        _ => call_mend(failure, "freight.enabled_tools_path"),
     }
 }
 
-fn fail(report: &mut Report, check: &str, route_setting: &str, failure: &Failure) {
-    let mend = match (&*failure.cause, failure.code) {
-        (Cause::Freight(FreightError::Transport(error)), _) => transport_mend(error, "freight.base_url", "freight"),
-        // Once the enabled list has passed, the success code is known to be right.
-(Cause::Freight(FreightError::Business { meaning: None, .. }), _) if check != LIST => {
-    "`opsgate call` shows the reply; code 0 is usually a ThinkPHP exception. Give a code of your own its meaning in freight.codes.".to_owned()
-}
-(Cause::Freight(FreightError::Business { code, meaning: None, .. }), _) => {
-            let code = loggable_name(code);
-            format!(
-                "If that means success, set freight.success_code = \"{code}\"; if not, give its meaning in freight.codes."
-            )
+fn call_mend(failure: &Failure, route_setting: &str) -> String {
+    let Cause::Freight(error) = &*failure.cause else {
+        return "Run `opsgate doctor` without --call.".to_owned();
+    };
+    match (error, failure.code) {
+        (FreightErrorKind::NoReply(error), _) => transport_mend(error, "freight.base_url", "freight"),
+        (FreightErrorKind::Refused { meaning: None, .. }, _) => {
+            "`opsgate call` shows the reply; code 0 is usually a ThinkPHP exception. Give a code of your own its \
+             meaning in freight.codes."
+                .to_owned()
         }
-        (Cause::Freight(_), ErrorCode::SessionInvalid) => "Check freight.token and freight.token_header.".to_owned(),
-        (Cause::Freight(_), ErrorCode::ToolDisabled | ErrorCode::Forbidden) => {
-            "Grant it to this employee in the back end.".to_owned()
-        }
-        (Cause::Freight(FreightError::Status { status: 300..=499, meaning: None }), _) => {
+        (_, ErrorCode::SessionInvalid) => "Check freight.token and freight.token_header.".to_owned(),
+        (_, ErrorCode::ToolDisabled | ErrorCode::Forbidden) => "Grant it to this employee in the back end.".to_owned(),
+        (FreightErrorKind::HttpError { status: 300..=499, .. }, ErrorCode::Other) => {
             format!("Check freight.base_url and {route_setting}.")
         }
-        (Cause::Freight(FreightError::Malformed(_)), _) => {
+        (FreightErrorKind::Malformed(_), _) => {
             format!("Check freight.base_url, {route_setting} and the pointers in [freight.layout].")
         }
-        (Cause::Freight(_), _) => {
-            "Check the query, the names in freight.tools.TOOL.arguments, and the back end's own log.".to_owned()
-        }
-        _ => "Run `opsgate doctor` without --call.".to_owned(),
-    };
-    report.fail(check, &failure.cause.to_string(), &mend);
+        _ => "Check the query, the names in freight.tools.TOOL.arguments, and the back end's own log.".to_owned(),
+    }
 }

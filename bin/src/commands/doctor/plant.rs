@@ -1,239 +1,193 @@
-use std::time::Instant;
+use std::sync::Arc;
 
-use jiff::Timestamp;
+use opsgate_application::admin::{PlantHealth, SystemSample, WriteStatus, WrongToken};
 use opsgate_domain::{
-    access::ProjectGrant,
-    backend::CallContext,
-    call::{RequestId, Transport},
-    digest::Digest,
-    plant::{Confirm, IssuedToken, PlantError, PlantErrorKind, PlantQuery, Project, ProjectState},
-    secret::Token,
-    store::StoreError,
+    plant::{Condition, Confirm, Control, PlantError, PlantErrorKind, Project, ProjectState, Projects},
+    store::{StoreError, StoreErrorKind},
 };
 
 use super::{Report, transport_mend};
 use crate::{terminal::while_waiting, wiring::App};
 
-/// Gives the number of entries, if the row can be read.
+/// Gives the number of entries, if the projects row can be read.
 pub(super) async fn check(app: &App, report: &mut Report) -> Option<usize> {
-    let loaded = while_waiting("reading the projects", app.gateway.plant.ports().projects.load()).await;
-    let projects = loaded
-        .inspect_err(|error| report.fail("projects", &error.0, database_mend(error)))
-        .ok()?;
+    let projects = match while_waiting("reading the projects", app.projects().list()).await {
+        Ok(projects) => projects,
+        Err(error) => {
+            report.fail("projects", &error.message, database_mend(&error));
+            return None;
+        }
+    };
     report.ok("projects", &format!("{} in the projects row", projects.entries().len()));
-    for (index, entry) in projects.entries().iter().enumerate() {
-        let name = entry
-            .key
-            .as_ref()
-            .map_or(format!("project entry {}", index + 1), |key| format!("project {key}"));
+
+    let health = app.plant_health();
+    for (number, entry) in (1..).zip(projects.entries()) {
+        let name = match &entry.key {
+            Some(key) => format!("project {key}"),
+            None => format!("project entry {number}"),
+        };
         match &entry.state {
-            ProjectState::Enabled(project) => {
-                ProjectChecks {
-                    app,
-                    report,
-                    project,
-                    name,
-                }
-                .run()
-                .await
-            }
+            ProjectState::Enabled(project) => ProjectReport { report, project, name }.check(&health).await,
             ProjectState::Disabled(_) => report.ok(&name, "disabled"),
-            ProjectState::Broken(why) => report.fail(
-                &name,
-                why,
-                "Mend the entry in the row, or run `opsgate project add` for this key.",
-            ),
+            ProjectState::Broken(why) => {
+                report.fail(
+                    &name,
+                    why,
+                    "Mend the entry in the row, or run `opsgate project add` for this key.",
+                );
+            }
         }
     }
-    let policies = &app.gateway.plant.settings().policies;
-    for key in policies
-        .keys()
-        .filter(|key| projects.state(key, &ProjectGrant::All).is_none())
-    {
-        report.fail(
-            "writes",
-            &format!("there is a policy for {key}, but no such project"),
-            "Name [plant.writes.KEY] after a project_key.",
-        );
-    }
-    if !policies.is_empty() {
-        let claims = app
-            .gateway
-            .plant
-            .ports()
-            .repeats
-            .is_claimed(&Digest::of("doctor"))
-            .await;
-        match app.audit.check().and(claims) {
-            Ok(_) => report.ok("audit file", &app.audit.0.display().to_string()),
-            Err(error) => report.fail(
-                "audit file",
-                &format!("{error}, so no write is sent"),
-                "Make data_dir writable, and check redis.url if it is set.",
-            ),
-        }
-    }
+    check_writes(app, &health, &projects, report).await;
     Some(projects.entries().len())
 }
 
 fn database_mend(error: &StoreError) -> &'static str {
-    let says = |words: &[&str]| words.iter().any(|word| error.0.to_lowercase().contains(word));
-    if says(&["no such table", "doesn't exist"]) {
-        "Set database.table to an existing table: the gateway creates one only in its own opsgate.db."
-    } else if says(&["no such column", "unknown column"]) {
-        "Set database.key_column and database.value_column to the table's columns."
-    } else if says(&["projects row"]) {
-        "Mend the row mcp_project_data_projects in the table."
-    } else {
-        "Check database.url (or data_dir, if it is unset), and that the account may SELECT from the table."
+    match error.kind {
+        StoreErrorKind::NoSuchTable => {
+            "Set database.table to an existing table: the gateway creates one only in its own opsgate.db."
+        }
+        StoreErrorKind::NoSuchColumn => "Set database.key_column and database.value_column to the table's columns.",
+        StoreErrorKind::BadContent => "Mend the row mcp_project_data_projects in the table.",
+        StoreErrorKind::Other => {
+            "Check database.url (or data_dir, if it is unset), and that the account may SELECT from the table."
+        }
     }
 }
 
-struct ProjectChecks<'a> {
-    app: &'a App,
+async fn check_writes(app: &App, health: &PlantHealth, projects: &Projects, report: &mut Report) {
+    for key in health.policies_without_a_project(projects) {
+        let cause = format!("there is a policy for {key}, but no such project");
+        report.fail("writes", &cause, "Name [plant.writes.KEY] after a project_key.");
+    }
+    if health.settings.policies.is_empty() {
+        return;
+    }
+    match health.check_write_stores().await {
+        Ok(()) => report.ok("audit file", &app.config.audit_file().display().to_string()),
+        Err(error) => report.fail(
+            "audit file",
+            &format!("{error}, so no write is sent"),
+            "Make data_dir writable, and check redis.url if it is set.",
+        ),
+    }
+}
+
+/// The lines about one enabled project.
+struct ProjectReport<'a> {
     report: &'a mut Report,
-    project: &'a Project,
+    project: &'a Arc<Project>,
     name: String,
 }
 
-impl ProjectChecks<'_> {
-    async fn run(mut self) {
-        self.report.ok(
-            &self.check("entry"),
+impl ProjectReport<'_> {
+    async fn check(mut self, health: &PlantHealth) {
+        self.ok(
+            "entry",
             &format!("{} at {}", self.project.username, self.project.base_url),
         );
-        let (ports, context) = (self.app.gateway.plant.ports(), self.context());
-        match while_waiting(&self.check("login"), ports.auth.login(&context, self.project)).await {
-            Ok(token) => {
-                self.report.ok(&self.check("login"), "accepted");
-                // The credentials are proven, so the next command need not wait out an earlier refusal.
-                ports
-                    .repeats
-                    .release_after(&self.project.credentials(), Default::default())
-                    .await
-                    .ok();
-                match self.search(&token).await {
-                    Ok(()) => self.report.ok(&self.check("search"), "answered"),
-                    Err(error) => self.fail(
-                        "search",
-                        &error,
-                        "Check that this account may read AI systems on the platform.",
-                    ),
-                }
-                self.token_row(token).await;
-                self.wrong_token().await;
+        match while_waiting(&self.name, health.check_project(self.project)).await {
+            Ok(found) => {
+                self.ok("login", "accepted");
+                self.reads(found.reads);
+                self.token_row(found.token_row);
+                self.wrong_token(found.wrong_token);
             }
             Err(error) => {
                 let mend = format!("Correct the username and password with {}.", self.update_command());
-                self.fail("login", &error, &mend);
+                self.platform_error("login", &error, &mend);
             }
         }
-        self.writes();
+        self.writes(health.write_status(self.project));
     }
 
-    async fn search(&self, token: &Token) -> Result<(), PlantError> {
-        let query = PlantQuery::Systems {
-            keyword: String::new(),
-            page_size: 1,
-            page_num: 1,
-            order_by: None,
-        };
-        let (api, context) = (&self.app.gateway.plant.ports().api, self.context());
-        while_waiting(&self.check("search"), api.read(&context, self.project, token, &query))
-            .await
-            .map(drop)
+    fn reads(&mut self, reads: Result<Option<SystemSample>, PlantError>) {
+        const MAY_READ: &str = "Check that this account may read AI systems on the platform.";
+        match reads {
+            Ok(Some(sample)) => self.ok("reads", &describe(&sample)),
+            Ok(None) => self.warn(
+                "reads",
+                "the search found no AI system, so the other two reads were not tried",
+                MAY_READ,
+            ),
+            Err(error) => self.platform_error("reads", &error, MAY_READ),
+        }
     }
 
-    async fn token_row(&mut self, token: Token) {
-        let plant = &self.app.gateway.plant;
-        let issued = IssuedToken::new(token, Timestamp::now(), plant.settings().token_ttl);
-        match while_waiting(&self.check("token row"), plant.ports().tokens.save(self.project, &issued)).await {
-            Ok(()) => self.report.ok(&self.check("token row"), "written"),
-            Err(error) => self.report.fail(
-                &self.check("token row"),
+    fn token_row(&mut self, saved: Result<(), StoreError>) {
+        match saved {
+            Ok(()) => self.ok("token row", "written"),
+            Err(error) => self.fail(
+                "token row",
                 &format!("cannot be written ({error}), so each process logs in by itself"),
-                "Grant INSERT and UPDATE to the account in database.url, widen the value column, or give the other columns defaults.",
+                "Grant INSERT and UPDATE to the account in database.url, widen the value column, or give the other \
+                 columns defaults.",
             ),
         }
     }
 
-    async fn wrong_token(&mut self) {
-        let Ok(token) = Token::try_from("opsgate-doctor-wrong-token".to_owned()) else {
-            return;
-        };
-        let check = self.check("wrong token");
-        match self.search(&token).await {
-            Ok(()) => self
-                .report
-                .warn(&check, "the platform accepts it", "Tell the platform's owner."),
-            Err(error) if error.is_token_expired() => {
-                self.report.ok(&check, &format!("{error}, which leads to a new login"))
-            }
-            Err(PlantError {
-                kind: PlantErrorKind::Code { code, .. },
+    fn wrong_token(&mut self, answer: WrongToken) {
+        const CHECK: &str = "wrong token";
+        match answer {
+            WrongToken::Accepted => self.warn(CHECK, "the platform accepts it", "Tell the platform's owner."),
+            WrongToken::LeadsToLogin(error) => self.ok(CHECK, &format!("{error}, which leads to a new login")),
+            WrongToken::NotRecognised(PlantError {
+                kind: PlantErrorKind::Refused { platform_code },
                 ..
-            }) => {
-                let cause = format!("answered with errcode {code}, which would not lead to a new login");
-                self.report
-                    .fail(&check, &cause, &format!("Set plant.expired_token_codes = [{code}]."));
-            }
-            Err(error) => self.report.fail(
-                &check,
+            }) => self.fail(
+                CHECK,
+                &format!("answered with errcode {platform_code}, which would not lead to a new login"),
+                &format!("Set plant.expired_token_codes = [{platform_code}]."),
+            ),
+            WrongToken::NotRecognised(error) => self.fail(
+                CHECK,
                 &format!("{error}, which would not lead to a new login"),
                 "Set plant.token_ttl below the lifetime of the platform's tokens.",
             ),
         }
     }
 
-    fn writes(&mut self) {
-        let (check, key) = (self.check("writes"), &self.project.key);
-        match self.app.gateway.plant.settings().policies.get(key) {
-            None => self.report.ok(&check, "off, as there is no policy"),
-            Some(policy) if policy.base_url != self.project.base_url => self.report.fail(
-                &check,
+    fn writes(&mut self, status: WriteStatus<'_>) {
+        match status {
+            WriteStatus::NoPolicy => self.ok("writes", "off, as there is no policy"),
+            WriteStatus::ReviewedForAnotherAddress(policy) => self.fail(
+                "writes",
                 &format!("off, because the policy was reviewed for {}", policy.base_url),
-                &format!("Find out why the project moved; after a new review, set plant.writes.{key}.base_url."),
+                &format!(
+                    "Find out why the project moved; after a new review, set plant.writes.{}.base_url.",
+                    self.project.key
+                ),
             ),
-            Some(policy) => {
+            WriteStatus::On(policy) => {
                 let asker = if policy.confirm == Confirm::Gateway {
                     "gateway"
                 } else {
                     "client"
                 };
-                self.report.ok(
-                    &check,
-                    &format!(
-                        "on, with {} rule(s) under review {}; the {asker} asks",
-                        policy.rules.len(),
-                        policy.review
-                    ),
+                let (rules, review) = (policy.rules.len(), &policy.review);
+                self.ok(
+                    "writes",
+                    &format!("on, with {rules} rule(s) under review {review}; the {asker} asks"),
                 );
             }
         }
     }
 
-    fn fail(&mut self, what: &str, error: &PlantError, if_refused: &str) {
+    fn platform_error(&mut self, check: &str, error: &PlantError, mend_if_refused: &str) {
         let address = format!("the base_url (set with {})", self.update_command());
         let mend = match &error.kind {
-            PlantErrorKind::Transport(error) => transport_mend(error, &address, "plant"),
-            PlantErrorKind::Code { .. }
-            | PlantErrorKind::Unexpected {
-                status: 400..=403 | 422,
-                ..
-            } => if_refused.to_owned(),
-            PlantErrorKind::Unexpected {
-                status: 429 | 500.., ..
-            } => "Check the platform, and try again later.".to_owned(),
-            PlantErrorKind::Unexpected {
-                status: 200..=299,
-                excerpt,
-            } if !excerpt.trim_start().starts_with('<') => {
+            PlantErrorKind::NoReply(error) => transport_mend(error, &address, "plant"),
+            PlantErrorKind::Refused { .. } | PlantErrorKind::Denied => mend_if_refused.to_owned(),
+            PlantErrorKind::TooManyCalls | PlantErrorKind::Unavailable | PlantErrorKind::Crashed => {
+                "Check the platform, and try again later.".to_owned()
+            }
+            PlantErrorKind::NotUnderstood => {
                 "Compare the platform's reply with the interface in docs/plant.md; no setting bridges a difference."
                     .to_owned()
             }
-            PlantErrorKind::Unexpected { .. } => format!("Check {address}, with its scheme and any path prefix."),
+            PlantErrorKind::WrongAddress => format!("Check {address}, with its scheme and any path prefix."),
         };
-        self.report.fail(&self.check(what), &error.with_quotation(), &mend);
+        self.fail(check, &error.with_quotation(), &mend);
     }
 
     fn update_command(&self) -> String {
@@ -243,14 +197,39 @@ impl ProjectChecks<'_> {
         )
     }
 
-    fn check(&self, what: &str) -> String {
-        format!("{}, {what}", self.name)
+    fn ok(&self, check: &str, finding: &str) {
+        self.report.ok(&format!("{}, {check}", self.name), finding);
     }
 
-    fn context(&self) -> CallContext {
-        CallContext {
-            request_id: RequestId::new(Transport::Cli),
-            deadline: Instant::now() + self.app.gateway.plant.settings().timeout,
-        }
+    fn warn(&self, check: &str, finding: &str, mend: &str) {
+        self.report.warn(&format!("{}, {check}", self.name), finding, mend);
     }
+
+    fn fail(&mut self, check: &str, cause: &str, mend: &str) {
+        self.report.fail(&format!("{}, {check}", self.name), cause, mend);
+    }
+}
+
+/// Says what the gateway understood, so that an engineer who knows the system would notice a misreading.
+fn describe(sample: &SystemSample) -> String {
+    let control = |control| match control {
+        Control::Automatic => "automatic control",
+        Control::AdviceOnly => "advice only",
+    };
+    let strategy = match &sample.newest_strategy {
+        Some(strategy) => format!("its newest strategy was {}", control(strategy.control)),
+        None => "it has no strategy".to_owned(),
+    };
+    let status = match &sample.status {
+        Some(status) => {
+            let condition = match status.condition {
+                Condition::Normal => "normal",
+                Condition::Abnormal => "abnormal",
+                Condition::Unknown => "not stated",
+            };
+            format!("its online status is {condition}, with {}", control(status.control))
+        }
+        None => "it has no online status".to_owned(),
+    };
+    format!("found {}; {strategy}; {status}", sample.code)
 }

@@ -1,10 +1,4 @@
-use std::{num::NonZeroU32, time::Duration};
-
-use opsgate_adapters::redis::Redis;
-use opsgate_domain::{
-    access::{Quota, RateLimiter},
-    call::{RequestId, Transport},
-};
+use opsgate_domain::{access::Durability, store::StoreError};
 
 use super::Report;
 use crate::{terminal::while_waiting, wiring::App};
@@ -17,30 +11,35 @@ pub(super) async fn check(app: &App, report: &mut Report) {
         ),
         Err(problem) => report.fail("http", "`opsgate serve` would not start", problem),
     }
-    let reached = while_waiting("reaching the session store", app.sessions().store.ping()).await;
-    match (&app.redis, reached) {
-        (None, Ok(())) => report.ok("sessions", "in opsgate.db, for one instance, as redis.url is unset"),
-        (None, Err(error)) => report.fail("sessions", &error.0, "Make data_dir writable."),
-        (Some(_), Err(error)) => report.fail(
-            "redis",
-            &error.0,
-            "Check that Redis runs, and the address and password in redis.url.",
-        ),
-        (Some(redis), Ok(())) => {
+    let findings = while_waiting("reaching the session store", app.store_health().check()).await;
+    match (&app.config.redis.url, findings) {
+        (None, Ok(_)) => report.ok("sessions", "in opsgate.db, for one instance, as redis.url is unset"),
+        (None, Err(error)) => report.fail("sessions", &error.message, "Make data_dir writable."),
+        (Some(_), Err(error)) => {
+            report.fail(
+                "redis",
+                &error.message,
+                "Check that Redis runs, and the address and password in redis.url.",
+            );
+        }
+        (Some(_), Ok(findings)) => {
             report.ok("redis", "reachable");
-            scripts(redis, report).await;
-            durability(redis, report).await;
+            report_scripts(report, findings.quota);
+            match findings.durability {
+                Ok(durability) => report_durability(report, durability),
+                Err(error) => report.warn(
+                    "redis, durability",
+                    &error.message,
+                    "Allow INFO, or check maxmemory-policy and appendonly yourself.",
+                ),
+            }
         }
     }
 }
 
-async fn scripts(redis: &Redis, report: &mut Report) {
-    let quota = Quota {
-        calls: NonZeroU32::MAX,
-        window: Duration::from_secs(1),
-    };
-    match redis.admit("doctor", quota, &RequestId::new(Transport::Cli)).await {
-        Ok(_) => report.ok("redis, scripts", "allowed"),
+fn report_scripts(report: &mut Report, quota: Result<(), StoreError>) {
+    match quota {
+        Ok(()) => report.ok("redis, scripts", "allowed"),
         Err(error) => report.fail(
             "redis, scripts",
             &format!("{error}, so every call would be refused"),
@@ -49,28 +48,16 @@ async fn scripts(redis: &Redis, report: &mut Report) {
     }
 }
 
-async fn durability(redis: &Redis, report: &Report) {
-    let durability = match redis.durability().await {
-        Ok(durability) => durability,
-        Err(error) => {
-            return report.warn(
-                "redis, durability",
-                &error.0,
-                "Allow INFO, or check maxmemory-policy and appendonly yourself.",
-            );
-        }
-    };
-    if durability.evicts {
-        let finding = format!("{} drops sessions when memory is full", durability.eviction_policy);
-        report.warn(
+fn report_durability(report: &Report, durability: Durability) {
+    match durability.eviction {
+        Some(policy) => report.warn(
             "redis, eviction",
-            &finding,
+            &format!("{policy} drops sessions when memory is full"),
             "Set maxmemory-policy noeviction in redis.conf.",
-        );
-    } else {
-        report.ok("redis, eviction", "sessions are not evicted");
+        ),
+        None => report.ok("redis, eviction", "sessions are not evicted"),
     }
-    if durability.append_only {
+    if durability.survives_restart {
         report.ok("redis, restart", "sessions survive it");
     } else {
         report.warn(

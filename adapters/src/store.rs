@@ -1,0 +1,16 @@
+//! Connections to the stores. Each is made on first use. What is kept in them is the business of `access` and `plant`.
+
+mod database_url;
+mod migrations;
+mod mysql;
+pub(crate) mod private_file;
+mod redis;
+pub(crate) mod sql;
+mod sqlite;
+
+pub use database_url::DatabaseUrl;
+pub(crate) use mysql::MySqlDatabase;
+pub use sqlite::SqliteDatabase;
+
+pub(crate) use self::redis::set_for;
+pub use self::redis::{Redis, RedisUrl};

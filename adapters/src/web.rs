@@ -1,0 +1,78 @@
+//! The HTTP server: its routes, and the named checks in front of them. Any instance serves any request.
+
+mod layers;
+mod listener;
+mod refusal;
+
+use std::sync::Arc;
+
+use axum::{
+    Router,
+    extract::State,
+    http::{StatusCode, header::CONTENT_TYPE},
+    middleware::{from_fn, from_fn_with_state},
+    response::{IntoResponse, Response},
+    routing::{MethodRouter, get, post},
+};
+pub use layers::host::{AcceptedHosts, Origin};
+use opsgate_application::{Gateway, access::Sessions, admin::StoreHealth};
+use prometheus_client::encoding::prometheus_text;
+use tokio::net::TcpListener;
+use tokio_util::{sync::CancellationToken, task::TaskTracker};
+
+use crate::{mcp, telemetry::Telemetry};
+
+pub struct HttpServer {
+    pub gateway: Arc<Gateway>,
+    pub sessions: Sessions,
+    pub store_health: StoreHealth,
+    pub hosts: AcceptedHosts,
+    pub telemetry: Arc<Telemetry>,
+}
+
+impl HttpServer {
+    /// Serves until `stop` fires, and then until the calls in flight are done.
+    pub async fn serve(self, listener: TcpListener, stop: &CancellationToken) {
+        let in_flight = TaskTracker::new();
+        let readiness = get(readiness).with_state(self.store_health.clone());
+        let mcp = self.mcp_route(in_flight.clone());
+        let router = Router::new()
+            .route("/mcp", mcp.clone())
+            .route("/mcp/", mcp)
+            .route("/healthz", get("ok\n"))
+            .route("/readyz", readiness);
+        listener::serve(listener, router, &in_flight, stop).await;
+    }
+
+    fn mcp_route(self, in_flight: TaskTracker) -> MethodRouter {
+        // A request passes these from top to bottom.
+        let checks = (
+            from_fn_with_state(self.telemetry, layers::refusals::report),
+            from_fn_with_state(Arc::new(self.hosts), layers::host::check),
+            from_fn_with_state(self.sessions, layers::session::authenticate),
+            from_fn(layers::size::read_body),
+        );
+        let endpoint = Arc::new(mcp::http::Endpoint::new(self.gateway, in_flight));
+        post(mcp::http::answer).with_state(endpoint).route_layer(checks)
+    }
+}
+
+async fn readiness(State(stores): State<StoreHealth>) -> (StatusCode, &'static str) {
+    match stores.check_ready().await {
+        Ok(()) => (StatusCode::OK, "ready\n"),
+        Err(_) => (StatusCode::SERVICE_UNAVAILABLE, "the session store cannot be reached\n"),
+    }
+}
+
+/// Serves `/metrics` until `stop` fires.
+pub async fn serve_metrics(telemetry: Arc<Telemetry>, listener: TcpListener, stop: &CancellationToken) {
+    let router = Router::new().route("/metrics", get(metrics)).with_state(telemetry);
+    listener::serve(listener, router, &TaskTracker::new(), stop).await;
+}
+
+async fn metrics(State(telemetry): State<Arc<Telemetry>>) -> Response {
+    match telemetry.exposition() {
+        Ok(text) => ([(CONTENT_TYPE, prometheus_text::CONTENT_TYPE)], text).into_response(),
+        Err(_) => StatusCode::INTERNAL_SERVER_ERROR.into_response(),
+    }
+}

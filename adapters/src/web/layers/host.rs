@@ -1,0 +1,88 @@
+//! The Host and Origin checks, which keep web pages away from a gateway that a browser can reach.
+
+use std::{str::FromStr, sync::Arc};
+
+use axum::{
+    extract::{Request, State},
+    http::{
+        HeaderValue,
+        header::{HOST, ORIGIN},
+        uri::Authority,
+    },
+    middleware::Next,
+    response::Response,
+};
+use opsgate_domain::{
+    backend::{BaseUrl, LOOPBACK_HOSTS},
+    text::first_chars,
+};
+use serde_with::DeserializeFromStr;
+use url::Url;
+
+use crate::web::refusal::Refusal;
+
+const LOGGED_CHARS: usize = 100;
+
+pub struct AcceptedHosts {
+    pub public_url: Option<BaseUrl>,
+    pub allowed_origins: Vec<Origin>,
+}
+
+/// A scheme, a host and a port.
+#[derive(Clone, PartialEq, Eq, DeserializeFromStr)]
+pub struct Origin(Url);
+
+pub(in crate::web) async fn check(
+    State(accepted): State<Arc<AcceptedHosts>>,
+    request: Request,
+    next: Next,
+) -> Result<Response, Refusal> {
+    match request.headers().get(HOST) {
+        Some(host) if accepted.accepts_host(host) => {}
+        Some(host) => return Err(Refusal::Host(for_log(host))),
+        None => return Err(Refusal::Host(String::new())),
+    }
+    for origin in request.headers().get_all(ORIGIN) {
+        if !accepted.accepts_origin(origin) {
+            return Err(Refusal::Origin(for_log(origin)));
+        }
+    }
+    Ok(next.run(request).await)
+}
+
+fn for_log(header: &HeaderValue) -> String {
+    first_chars(&String::from_utf8_lossy(header.as_bytes()), LOGGED_CHARS).to_owned()
+}
+
+impl AcceptedHosts {
+    fn accepts_host(&self, header: &HeaderValue) -> bool {
+        let Ok(authority) = Authority::try_from(header.as_bytes()) else {
+            return false;
+        };
+        let is_asked_for = |host: &str| host.eq_ignore_ascii_case(authority.host());
+        let public_host = self.public_url.as_ref().and_then(|url| url.url().host_str());
+        LOOPBACK_HOSTS.into_iter().any(is_asked_for) || public_host.is_some_and(is_asked_for)
+    }
+
+    fn accepts_origin(&self, header: &HeaderValue) -> bool {
+        let Some(origin) = header.to_str().ok().and_then(|text| text.parse::<Origin>().ok()) else {
+            return false;
+        };
+        let is_own = match &self.public_url {
+            Some(public) => public.url().origin() == origin.0.origin(),
+            None => origin.0.host_str().is_some_and(|host| LOOPBACK_HOSTS.contains(&host)),
+        };
+        is_own || self.allowed_origins.contains(&origin)
+    }
+}
+
+impl FromStr for Origin {
+    type Err = &'static str;
+
+    fn from_str(text: &str) -> Result<Self, Self::Err> {
+        match Url::parse(text.trim()) {
+            Ok(url) if url.has_host() && matches!(url.path(), "" | "/") && !text.contains('*') => Ok(Self(url)),
+            _ => Err("must be an origin such as https://app.example.com, without a path or wildcard"),
+        }
+    }
+}

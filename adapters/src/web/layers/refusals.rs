@@ -1,0 +1,91 @@
+//! Gives each request that reached no tool its log line, its metric and its JSON-RPC error.
+
+use std::{sync::Arc, time::Instant};
+
+use axum::{
+    extract::{Request, State},
+    http::{
+        HeaderMap, HeaderValue,
+        header::{AUTHORIZATION, CONTENT_TYPE},
+    },
+    middleware::Next,
+    response::{IntoResponse, Response},
+};
+use opsgate_domain::{
+    call::{RequestId, Transport},
+    digest::Digest,
+};
+use serde_json::json;
+
+use super::session;
+use crate::{
+    telemetry::Telemetry,
+    upstream::REQUEST_ID,
+    web::refusal::{Explained, Refusal},
+};
+
+/// JSON-RPC leaves this code to the server.
+const REFUSED: i32 = -32001;
+
+pub(in crate::web) async fn report(State(telemetry): State<Arc<Telemetry>>, request: Request, next: Next) -> Response {
+    let sender = Sender::of(request.headers());
+    let mut response = next.run(request).await;
+
+    if let Some(refusal) = response.extensions_mut().remove::<Refusal>() {
+        let explained = refusal.explain();
+        let request_id = sender.record(&explained, &telemetry);
+        return json_rpc_error(&explained, &request_id);
+    }
+    // rmcp has worded this one itself.
+    if response.status().is_client_error() {
+        sender.record(&Explained::invalid_mcp(response.status()), &telemetry);
+    }
+    response
+}
+
+/// What is known of a request before its caller is.
+struct Sender {
+    started: Instant,
+    /// Only these two, and not yet hashed, because most requests are not refused.
+    authorization: Option<HeaderValue>,
+    request_id: Option<HeaderValue>,
+}
+
+impl Sender {
+    fn of(headers: &HeaderMap) -> Self {
+        Self {
+            started: Instant::now(),
+            authorization: headers.get(AUTHORIZATION).cloned(),
+            request_id: headers.get(REQUEST_ID).cloned(),
+        }
+    }
+
+    fn record(&self, explained: &Explained, telemetry: &Telemetry) -> RequestId {
+        let request_id = RequestId::new(Transport::Http);
+        let session = self.authorization.as_ref().and_then(session::bearer);
+        let client_request = self.request_id.as_ref().map(Digest::of);
+        telemetry.count_refusal(explained.reason);
+        tracing::warn!(
+            request_id = request_id.as_str(),
+            transport = Transport::Http.as_str(),
+            session = session.as_ref().map(|id| id.digest().short()),
+            client_request = client_request.as_ref().map(Digest::short),
+            outcome = explained.reason,
+            status = explained.status.as_u16(),
+            duration_ms = self.started.elapsed().as_micros() as f64 / 1000.0,
+            cause = explained.cause,
+            "refused"
+        );
+        request_id
+    }
+}
+
+fn json_rpc_error(explained: &Explained, request_id: &RequestId) -> Response {
+    let error = json!({"code": REFUSED, "message": explained.message, "data": {"request_id": request_id.as_str()}});
+    let body = json!({"jsonrpc": "2.0", "id": null, "error": error}).to_string();
+    let mut response = (explained.status, [(CONTENT_TYPE, "application/json")], body).into_response();
+    if let Some((name, value)) = explained.header.clone() {
+        response.headers_mut().insert(name, HeaderValue::from_static(value));
+    }
+    response
+}

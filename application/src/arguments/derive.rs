@@ -1,0 +1,65 @@
+//! Gets a built-in tool's arguments from its Rust type, by way of the schema that schemars derives.
+//!
+//! A field's doc comment is its description. Three marks go in `#[schemars(extend(…))]`: `"default"`, `"alias"`,
+//! and a `"kind"` of `"pasted_list"` or `"point_value"`.
+
+use opsgate_domain::tool::{Argument, ArgumentKind};
+use schemars::{JsonSchema, generate::SchemaSettings};
+use serde_json::Value;
+
+pub(crate) fn declared_by<A: JsonSchema>() -> Vec<Argument> {
+    let mut settings = SchemaSettings::draft2020_12();
+    settings.inline_subschemas = true;
+    members_of(settings.into_generator().into_root_schema_for::<A>().as_value())
+}
+
+fn members_of(object: &Value) -> Vec<Argument> {
+    let required = texts(object, "required");
+    let mut members = Vec::new();
+    for (name, schema) in keyword(object, "properties").as_object().into_iter().flatten() {
+        let default = schema.get("default").cloned();
+        members.push(Argument {
+            name: name.clone(),
+            alias: texts(schema, "alias").pop(),
+            description: texts(schema, "description").concat().replace('\n', " "),
+            kind: kind_of(schema),
+            required: default.is_none() && required.contains(name),
+            default,
+        });
+    }
+    members
+}
+
+fn kind_of(schema: &Value) -> ArgumentKind {
+    let bound = |name| keyword(schema, name).as_u64().unwrap_or(u32::MAX.into());
+    let choices = texts(schema, "enum");
+    // An optional argument has "null" as a second type.
+    let types = texts(schema, "type");
+    let own_type = types.first().map(String::as_str);
+    match keyword(schema, "kind").as_str().or(own_type) {
+        Some("pasted_list") => ArgumentKind::PastedList,
+        Some("point_value") => ArgumentKind::PointValue,
+        Some("integer") => ArgumentKind::Integer {
+            min: bound("minimum"),
+            max: bound("maximum"),
+        },
+        Some("boolean") => ArgumentKind::Boolean,
+        Some("array") => ArgumentKind::List(Box::new(kind_of(keyword(schema, "items")))),
+        Some("object") => ArgumentKind::Object(members_of(schema)),
+        _ if choices.is_empty() => ArgumentKind::Text,
+        _ => ArgumentKind::Choice(choices),
+    }
+}
+
+fn keyword<'a>(schema: &'a Value, name: &str) -> &'a Value {
+    schema.get(name).unwrap_or(&Value::Null)
+}
+
+/// The text that a keyword holds, or the texts of its list.
+fn texts(schema: &Value, name: &str) -> Vec<String> {
+    match keyword(schema, name) {
+        Value::String(text) => vec![text.clone()],
+        Value::Array(items) => items.iter().filter_map(Value::as_str).map(str::to_owned).collect(),
+        _ => Vec::new(),
+    }
+}

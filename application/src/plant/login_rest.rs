@@ -1,0 +1,92 @@
+//! Lets refused credentials rest, so that an eager agent does not lock the account.
+
+use std::{sync::Arc, time::Duration};
+
+use opsgate_domain::{
+    code::ErrorCode,
+    digest::Digest,
+    plant::{LoginRefusals, PlantError, rest_after},
+};
+use tokio::time::{Instant, timeout};
+
+use super::platform_failure;
+use crate::Failure;
+
+const ADVICE: &str = "Check the project's base_url, username and password.";
+
+/// Kept in memory, which always works, and in a store, where the next `opsgate call` and other instances find it.
+/// The store gets a `time_limit` each time, and a login goes on without it.
+pub(super) struct LoginRest {
+    credentials: Digest,
+    shared: Arc<dyn LoginRefusals>,
+    refusals_in_a_row: u32,
+    current: Option<Rest>,
+}
+
+struct Rest {
+    until: Instant,
+    /// What calls are told until then.
+    failure: Failure,
+}
+
+impl LoginRest {
+    pub(super) fn new(credentials: Digest, shared: Arc<dyn LoginRefusals>) -> Self {
+        Self {
+            credentials,
+            shared,
+            refusals_in_a_row: 0,
+            current: None,
+        }
+    }
+
+    /// It fails while the credentials rest.
+    pub(super) async fn check(&self, time_limit: Duration) -> Result<(), Failure> {
+        if let Some(rest) = &self.current
+            && Instant::now() < rest.until
+        {
+            return Err(rest.failure.clone());
+        }
+        if let Ok(Ok(true)) = timeout(time_limit, self.shared.is_resting(&self.credentials)).await {
+            let reason = format!(
+                "the platform has just refused the login, so these credentials rest. {ADVICE} \
+                 `opsgate doctor` tries them at once."
+            );
+            return Err(Failure::english(
+                ErrorCode::Rejected,
+                &reason,
+                "the credentials rest after a refused login",
+            ));
+        }
+        Ok(())
+    }
+
+    /// After a refused login. It gives what the caller is told.
+    pub(super) async fn begin(&mut self, refusal: PlantError, time_limit: Duration) -> Failure {
+        self.refusals_in_a_row = match timeout(time_limit, self.shared.count(&self.credentials)).await {
+            Ok(Ok(in_all_processes)) => in_all_processes,
+            _ => self.refusals_in_a_row + 1,
+        };
+        let duration = rest_after(self.refusals_in_a_row);
+        timeout(time_limit, self.shared.rest(&self.credentials, duration))
+            .await
+            .ok();
+
+        let preamble = format!(
+            "the platform refused the login, so these credentials rest for {} s to keep the account from being \
+             locked. {ADVICE} ",
+            duration.as_secs()
+        );
+        let failure = platform_failure(&preamble, refusal);
+        self.current = Some(Rest {
+            until: Instant::now() + duration,
+            failure: failure.clone(),
+        });
+        failure
+    }
+
+    /// After a successful login.
+    pub(super) async fn end(&mut self, time_limit: Duration) {
+        self.refusals_in_a_row = 0;
+        timeout(time_limit, self.shared.forget(&self.credentials)).await.ok();
+    }
+}

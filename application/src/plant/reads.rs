@@ -1,0 +1,61 @@
+//! The three reads, each of which survives an expired token.
+
+use std::sync::Arc;
+
+use opsgate_domain::{
+    backend::CallContext,
+    plant::{OnlineStatusQuery, PlantAccess, PlantApi, PlantError, Project, StrategySearch, SystemSearch},
+};
+
+use super::{PlantState, logins::TokenSource, notes, platform_failure};
+use crate::{Failure, ToolOutput};
+
+pub(super) enum PlantQuery {
+    Systems(SystemSearch),
+    Strategies(StrategySearch),
+    OnlineStatus(OnlineStatusQuery),
+}
+
+pub(super) async fn read(
+    state: &PlantState,
+    context: &CallContext,
+    project: &Arc<Project>,
+    query: &PlantQuery,
+) -> Result<ToolOutput, Failure> {
+    let api = &*state.ports.api;
+    let account = state.logins.account(project);
+    let mut lease = account.lease(context).await?;
+    let mut reply = ask(api, &account.access(context, &lease), query).await;
+
+    // Another process may have logged in already, and a second login could end its token.
+    if met_expired_token(&reply) {
+        lease = account.renew(context, &lease, TokenSource::CacheOrLogin).await?;
+        reply = ask(api, &account.access(context, &lease), query).await;
+
+        // That process's token was just as stale. A login of our own is the last try.
+        if met_expired_token(&reply) && lease.is_from_cache {
+            lease = account.renew(context, &lease, TokenSource::Login).await?;
+            reply = ask(api, &account.access(context, &lease), query).await;
+        }
+    }
+    reply.map_err(|error| platform_failure("", error))
+}
+
+fn met_expired_token(reply: &Result<ToolOutput, PlantError>) -> bool {
+    reply.as_ref().is_err_and(|error| error.is_token_expired)
+}
+
+async fn ask(api: &dyn PlantApi, access: &PlantAccess, query: &PlantQuery) -> Result<ToolOutput, PlantError> {
+    let (note, json) = match query {
+        PlantQuery::Systems(search) => {
+            let reply = api.systems(access, search).await?;
+            (notes::about_page(&reply.facts), reply.json)
+        }
+        PlantQuery::Strategies(search) => {
+            let reply = api.strategies(access, search).await?;
+            (notes::about_page(&reply.facts), reply.json)
+        }
+        PlantQuery::OnlineStatus(query) => (None, api.online_status(access, query).await?.json),
+    };
+    Ok(ToolOutput::Json { json, note })
+}

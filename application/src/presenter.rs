@@ -1,0 +1,99 @@
+//! Makes what an agent sees. Records are built up from an allow-list, so that nothing else can get through.
+
+mod backend_columns;
+mod field_report;
+mod files;
+pub(crate) mod markdown;
+mod options;
+mod pagination;
+mod row;
+mod table;
+
+pub use field_report::FieldReport;
+use opsgate_domain::{code::ErrorCode, text::loggable_name, tool::View};
+use pagination::Pagination;
+use serde::Serialize;
+use serde_json::json;
+
+use crate::{Failure, Language, Records, ToolOutput};
+
+/// A result as an agent sees it. Each half is complete alone.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Presented {
+    pub text: String,
+    /// A well-formed JSON object, kept as text because building its tree is most of a call's cost.
+    pub structured: String,
+}
+
+/// A reply does not fit its view, so none of it is shown. The text is for the log.
+#[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
+pub enum ViewError {
+    #[error("malformed reply: {place} has the unknown key {}", loggable_name(.key))]
+    UnknownKey { place: &'static str, key: String },
+    #[error("malformed reply: {0}")]
+    Malformed(String),
+}
+
+impl ViewError {
+    fn malformed(check: impl Into<String>) -> Self {
+        Self::Malformed(check.into())
+    }
+
+    pub(crate) fn into_failure(self, language: Language) -> Failure {
+        let english = "the back end's reply cannot be shown. Give the request id to the operator.";
+        Failure::in_language(language, ErrorCode::Other, english, self.to_string())
+    }
+}
+
+pub(crate) fn present(output: ToolOutput) -> Result<Presented, ViewError> {
+    match output {
+        ToolOutput::Json { json, note } => Ok(present_json(json, note)),
+        ToolOutput::Records(records) => present_records(&records),
+    }
+}
+
+fn present_json(mut json: String, note: Option<String>) -> Presented {
+    // Put in as text, so that the back end's own text stays as it is.
+    if let Some(note) = note {
+        let closing_brace = json.trim_end().len().saturating_sub(1);
+        json.insert_str(closing_brace, &format!(",\"mcp_note\":{}", json!(note)));
+    }
+    Presented {
+        structured: json.clone(),
+        text: json,
+    }
+}
+
+fn present_records(Records { view, data, paging, .. }: &Records) -> Result<Presented, ViewError> {
+    let pagination = Pagination::new(data, *paging);
+    match &**view {
+        View::Table(list) => table::present_table(list, data, pagination),
+        View::Detail { summary, lines } => table::present_detail(summary, lines, data, pagination),
+        View::Options {
+            groups,
+            option,
+            needs_every_group,
+        } => options::present(groups, option, *needs_every_group, data),
+        View::Files(list) => files::present(list, data),
+        View::BackendColumns(fallback) => backend_columns::present(fallback, data, pagination),
+    }
+}
+
+/// Joins a view's content, its Markdown and its note into a result.
+fn assemble(content: impl Serialize, mut text: String, note: Option<String>) -> Result<Presented, ViewError> {
+    #[derive(Serialize)]
+    struct WithNote<T> {
+        #[serde(flatten)]
+        content: T,
+        #[serde(skip_serializing_if = "Option::is_none")]
+        note: Option<String>,
+    }
+
+    if let Some(note) = &note {
+        text.push_str("\n\n");
+        text.push_str(note);
+    }
+    let structured = serde_json::to_string(&WithNote { content, note });
+    let structured = structured.or(Err(ViewError::malformed("the result is not JSON")))?;
+    Ok(Presented { text, structured })
+}

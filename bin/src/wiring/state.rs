@@ -1,0 +1,114 @@
+//! Puts an adapter behind each port. Nothing connects before it is used.
+
+use std::sync::Arc;
+
+use opsgate_adapters::{
+    access::{MemoryWindow, RedisSessions, SqliteSessions},
+    clock::SystemClock,
+    freight::FreightClient,
+    plant::{AuditFile, MemoryTickets, PlantClient, SysConfig},
+    store::{Redis, SqliteDatabase},
+    telemetry::Telemetry,
+    upstream::Upstream,
+};
+use opsgate_application::plant::{PlantPorts, PlantState};
+use opsgate_domain::{
+    access::{RateLimiter, SessionStore},
+    freight::FreightApi,
+    plant::{LoginRefusals, RepeatGuard, TicketStore},
+};
+
+use crate::config::Config;
+
+/// What lives as long as the process: connections, logins, quota windows and metrics. The gateway only borrows it,
+/// so a gateway that is built from new settings resets none of them.
+pub(crate) struct State {
+    pub telemetry: Arc<Telemetry>,
+    pub sessions: Arc<dyn SessionStore>,
+    pub limiter: Arc<dyn RateLimiter>,
+    pub plant: Arc<PlantState>,
+    pub freight_api: Option<Arc<dyn FreightApi>>,
+}
+
+/// What instances must agree on. It is in Redis if there is one, else on this machine.
+struct SharedStores {
+    sessions: Arc<dyn SessionStore>,
+    limiter: Arc<dyn RateLimiter>,
+    tickets: Arc<dyn TicketStore>,
+    repeats: Arc<dyn RepeatGuard>,
+    login_refusals: Arc<dyn LoginRefusals>,
+}
+
+impl State {
+    pub(super) fn new(config: &Config) -> Self {
+        let telemetry = Arc::new(Telemetry::default());
+        let own_database = SqliteDatabase::own(config.own_database());
+        let stores = match &config.redis.url {
+            Some(url) => SharedStores::in_redis(Redis::new(url), config),
+            None => SharedStores::on_this_machine(&own_database),
+        };
+
+        let table = config.database.table();
+        let sys_config = Arc::new(match config.foreign_database() {
+            Some(url) => SysConfig::new(url, &table),
+            None => SysConfig::in_own_database(own_database, &table),
+        });
+        let platform = Arc::new(PlantClient {
+            upstream: Upstream::new("plant", config.plant_upstream(), &telemetry),
+            expired_token_codes: config.plant.expired_token_codes.0.clone(),
+        });
+        let plant_ports = PlantPorts {
+            projects: sys_config.clone(),
+            tokens: sys_config,
+            auth: platform.clone(),
+            api: platform,
+            login_refusals: stores.login_refusals,
+            tickets: stores.tickets,
+            repeats: stores.repeats,
+            audit: Arc::new(AuditFile(config.audit_file())),
+            clock: Arc::new(SystemClock),
+        };
+        Self {
+            sessions: stores.sessions,
+            limiter: stores.limiter,
+            plant: Arc::new(PlantState::new(plant_ports, config.plant.token_ttl.0)),
+            freight_api: freight_api(config, &telemetry),
+            telemetry,
+        }
+    }
+}
+
+fn freight_api(config: &Config, telemetry: &Telemetry) -> Option<Arc<dyn FreightApi>> {
+    Some(Arc::new(FreightClient {
+        base_url: config.freight.base_url.clone()?,
+        upstream: Upstream::new("freight", config.freight_upstream(), telemetry),
+        wire: config.freight.wire(),
+    }))
+}
+
+impl SharedStores {
+    fn in_redis(redis: Redis, config: &Config) -> Self {
+        let sessions = RedisSessions {
+            redis: redis.clone(),
+            key: config.redis.session_key.clone(),
+        };
+        let redis = Arc::new(redis);
+        Self {
+            sessions: Arc::new(sessions),
+            limiter: redis.clone(),
+            tickets: redis.clone(),
+            repeats: redis.clone(),
+            login_refusals: redis,
+        }
+    }
+
+    fn on_this_machine(database: &SqliteDatabase) -> Self {
+        Self {
+            sessions: Arc::new(SqliteSessions::new(database.clone())),
+            limiter: Arc::new(MemoryWindow::default()),
+            tickets: Arc::new(MemoryTickets::default()),
+            repeats: Arc::new(database.clone()),
+            login_refusals: Arc::new(database.clone()),
+        }
+    }
+}

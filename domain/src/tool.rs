@@ -1,0 +1,10 @@
+//! What a tool is. All of it is owned data, so a Rust type and a settings file can both produce one.
+
+mod argument;
+mod definition;
+mod schema;
+mod view;
+
+pub use argument::*;
+pub use definition::*;
+pub use view::*;
