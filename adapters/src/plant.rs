@@ -1,4 +1,4 @@
-//! The plant platform's wire, and the stores of its projects, tokens and writes.
+//! The plant platform's wire, in `client`. Each of the other files stores something: projects, tokens or writes.
 
 mod audit_file;
 mod client;
@@ -6,9 +6,7 @@ mod config_table;
 mod login_refusals;
 mod projects_row;
 mod repeats;
-mod reply;
-mod response;
-mod skim;
+
 mod sys_config;
 mod tickets;
 

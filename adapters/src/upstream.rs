@@ -8,7 +8,7 @@ use std::{
     time::{Duration, Instant},
 };
 
-use opsgate_domain::backend::{CallContext, MAX_REPLY_BYTES, MAX_WAITING, TransportError};
+use opsgate_domain::backend::{CallContext, MAX_REPLY_BYTES, MAX_WAITING, UpstreamError};
 use reqwest::{
     Client, Method, Proxy, Request,
     header::{ACCEPT, CONTENT_TYPE, HeaderMap, HeaderName, HeaderValue, USER_AGENT},
@@ -45,8 +45,8 @@ pub struct Upstream {
 /// Built on first use: loading the root certificates takes longer than the whole start.
 #[derive(Default)]
 struct Clients {
-    plain: OnceLock<Result<Client, TransportError>>,
-    tls: OnceLock<Result<Client, TransportError>>,
+    plain: OnceLock<Result<Client, UpstreamError>>,
+    tls: OnceLock<Result<Client, UpstreamError>>,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -84,23 +84,23 @@ impl Upstream {
         headers: HeaderMap,
         body: &(impl Serialize + Sync),
         connection: Connection,
-    ) -> Result<HttpReply, TransportError> {
+    ) -> Result<HttpReply, UpstreamError> {
         let client = self.client(&url, connection)?;
         let request = json_request(context, url, headers, body)
-            .map_err(|_| TransportError::NotConnected("the request cannot be built".into()))?;
+            .map_err(|_| UpstreamError::NotConnected("the request cannot be built".into()))?;
         let deadline = context.deadline.into();
-        let _admitted = self.admitted.try_acquire().map_err(|_| TransportError::Overloaded)?;
+        let _admitted = self.admitted.try_acquire().map_err(|_| UpstreamError::Overloaded)?;
         let _place = match timeout_at(deadline, self.in_flight.acquire()).await {
             Ok(place) if Instant::now() < context.deadline => place,
-            _ => return Err(TransportError::TimedOutWaiting),
+            _ => return Err(UpstreamError::TimedOutWaiting),
         };
         let _flight = Flight::start(&self.meters);
         timeout_at(deadline, exchange(client, request))
             .await
-            .map_err(|_| TransportError::TimedOut)?
+            .map_err(|_| UpstreamError::TimedOut)?
     }
 
-    fn client(&self, url: &Url, connection: Connection) -> Result<&Client, TransportError> {
+    fn client(&self, url: &Url, connection: Connection) -> Result<&Client, UpstreamError> {
         let clients = if connection == Connection::Fresh {
             &self.fresh
         } else {
@@ -109,8 +109,8 @@ impl Upstream {
         let is_https = |url: &Url| url.scheme() == "https";
         let uses_tls = is_https(url) || self.settings.proxy.as_ref().is_some_and(is_https);
         let slot = if uses_tls { &clients.tls } else { &clients.plain };
-        let built = slot.get_or_init(|| self.build(uses_tls, connection).map_err(transport_error));
-        built.as_ref().map_err(TransportError::clone)
+        let built = slot.get_or_init(|| self.build(uses_tls, connection).map_err(upstream_error));
+        built.as_ref().map_err(UpstreamError::clone)
     }
 
     fn build(&self, uses_tls: bool, connection: Connection) -> reqwest::Result<Client> {
@@ -162,16 +162,16 @@ fn json_request(
     Ok(request)
 }
 
-async fn exchange(client: &Client, request: Request) -> Result<HttpReply, TransportError> {
-    let mut response = client.execute(request).await.map_err(transport_error)?;
+async fn exchange(client: &Client, request: Request) -> Result<HttpReply, UpstreamError> {
+    let mut response = client.execute(request).await.map_err(upstream_error)?;
     let announced = response.content_length().unwrap_or(0);
     if announced > MAX_REPLY_BYTES as u64 {
-        return Err(TransportError::TooLarge);
+        return Err(UpstreamError::TooLarge);
     }
     let mut bytes = Vec::with_capacity(announced as usize);
-    while let Some(chunk) = response.chunk().await.map_err(transport_error)? {
+    while let Some(chunk) = response.chunk().await.map_err(upstream_error)? {
         if bytes.len() + chunk.len() > MAX_REPLY_BYTES {
-            return Err(TransportError::TooLarge);
+            return Err(UpstreamError::TooLarge);
         }
         bytes.extend_from_slice(&chunk);
     }
@@ -188,17 +188,17 @@ async fn exchange(client: &Client, request: Request) -> Result<HttpReply, Transp
 }
 
 /// Keeps only the innermost cause: reqwest's own text holds the URL.
-fn transport_error(error: reqwest::Error) -> TransportError {
+fn upstream_error(error: reqwest::Error) -> UpstreamError {
     let never_left = error.is_connect() || error.is_builder();
     let error = error.without_url();
     let cause = innermost_cause(&error);
     if !never_left {
-        return TransportError::ConnectionLost(cause.to_string());
+        return UpstreamError::ConnectionLost(cause.to_string());
     }
     match cause.downcast_ref() {
-        Some(rustls::Error::InvalidCertificate(_)) => TransportError::Untrusted(cause.to_string()),
-        Some(rustls::Error::InvalidMessage(_)) => TransportError::NotTls,
-        _ => TransportError::NotConnected(cause.to_string()),
+        Some(rustls::Error::InvalidCertificate(_)) => UpstreamError::Untrusted(cause.to_string()),
+        Some(rustls::Error::InvalidMessage(_)) => UpstreamError::NotTls,
+        _ => UpstreamError::NotConnected(cause.to_string()),
     }
 }
 

@@ -47,7 +47,7 @@ impl HttpServer {
     fn mcp_route(self, in_flight: TaskTracker) -> MethodRouter {
         // A request passes these from top to bottom.
         let checks = (
-            from_fn_with_state(self.telemetry, layers::refusals::report),
+            from_fn_with_state(self.telemetry, layers::report::refusals),
             from_fn_with_state(Arc::new(self.hosts), layers::host::check),
             from_fn_with_state(self.sessions, layers::session::authenticate),
             from_fn(layers::size::read_body),

@@ -27,7 +27,7 @@ pub trait Connector: Send + Sync {
     /// The language of the gateway's messages about its tools.
     fn language(&self) -> Language;
 
-    fn bad_argument_channel(&self) -> ErrorChannel;
+    fn bad_argument_form(&self) -> ErrorForm;
 
     /// Whether the caller holds anything for this connector. If not, its tools do not exist for that caller.
     fn is_open_to(&self, caller: &Caller) -> bool;
@@ -47,7 +47,7 @@ pub enum Language {
 
 /// How a client is told of a failure.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum ErrorChannel {
+pub enum ErrorForm {
     /// A result with `isError`, which the model reads.
     ToolResult,
     /// A JSON-RPC error, which says that the request itself is at fault.
@@ -66,7 +66,8 @@ pub struct ConnectorCall<'a> {
 
 /// What a back end answered, before it is presented.
 pub enum ToolOutput {
-    /// A JSON object with at least one key, which the agent gets as it is, with the note as `mcp_note`.
+    /// The agent gets `json` as it is, with the note as `mcp_note`. The connector vouches that it is a well-formed
+    /// JSON object: nothing parses it again.
     Json { json: String, note: Option<String> },
     /// Records, of which the agent gets only what the view allows.
     Records(Box<Records>),

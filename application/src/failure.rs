@@ -4,14 +4,14 @@ use std::{fmt, time::Duration};
 
 use opsgate_domain::{code::ErrorCode, freight::FreightErrorKind, text::quoted};
 
-use crate::{ErrorChannel, Language};
+use crate::{ErrorForm, Language};
 
 #[derive(Debug, Clone)]
 pub struct Failure {
     pub code: ErrorCode,
     /// For the client. It says that the call failed.
     pub message: String,
-    pub channel: ErrorChannel,
+    pub form: ErrorForm,
     pub retry_after: Option<Duration>,
     /// The back end's own reply. It never reaches an agent.
     pub raw_reply: Option<String>,
@@ -32,7 +32,7 @@ impl Failure {
         Self {
             code,
             message,
-            channel: ErrorChannel::ToolResult,
+            form: ErrorForm::ToolResult,
             retry_after: None,
             raw_reply: None,
             cause: Box::new(cause.into()),
@@ -64,7 +64,7 @@ impl Failure {
         let name = quoted(name);
         let message = format!("Unknown tool {name}: it does not exist, or this caller has no access to its connector.");
         Self {
-            channel: ErrorChannel::ProtocolError,
+            form: ErrorForm::ProtocolError,
             ..Self::new(ErrorCode::UnknownTool, message, "no such tool for this caller")
         }
     }

@@ -20,7 +20,7 @@ pub use settings::{FreightSettings, ToolSettings};
 use tool::FreightTool;
 
 use crate::{
-    Cause, Connector, ConnectorCall, ErrorChannel, Failure, Language, Progress, Records, ToolOutput,
+    Cause, Connector, ConnectorCall, ErrorForm, Failure, Language, Progress, Records, ToolOutput,
     connector::call_context, presenter::markdown,
 };
 
@@ -59,8 +59,8 @@ impl Connector for FreightConnector {
         Language::Chinese
     }
 
-    fn bad_argument_channel(&self) -> ErrorChannel {
-        ErrorChannel::ProtocolError
+    fn bad_argument_form(&self) -> ErrorForm {
+        ErrorForm::ProtocolError
     }
 
     fn is_open_to(&self, caller: &Caller) -> bool {

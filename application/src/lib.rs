@@ -15,7 +15,7 @@ mod similar_names;
 mod typed_tool;
 
 pub use catalogue::{Catalogue, RepeatedToolName};
-pub use connector::{Connector, ConnectorCall, ErrorChannel, Language, Records, ToolOutput};
+pub use connector::{Connector, ConnectorCall, ErrorForm, Language, Records, ToolOutput};
 pub use failure::{Cause, Failure};
 pub use gateway::{Call, Gateway};
 pub use outcome::{Confirmation, Handled, Progress, Question};

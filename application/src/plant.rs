@@ -3,7 +3,7 @@
 mod confirmation;
 mod delivery;
 mod directory;
-mod login_rest;
+mod login_pause;
 mod logins;
 mod notes;
 mod project_list;
@@ -25,7 +25,7 @@ pub use state::{PlantPorts, PlantState};
 use tools::{PlantRequest, PlantTool};
 use writes::WriteCall;
 
-use crate::{Connector, ConnectorCall, ErrorChannel, Failure, Language, Progress, ToolOutput, connector::call_context};
+use crate::{Connector, ConnectorCall, ErrorForm, Failure, Language, Progress, ToolOutput, connector::call_context};
 
 const INSTRUCTIONS: &str = "Plant tools: call project_list for the project_key, search_ai_systems for a \
     system's code, then query by that code. Never guess a code from a name. A result with mcp_note is one page of \
@@ -59,8 +59,8 @@ impl Connector for PlantConnector {
         Language::English
     }
 
-    fn bad_argument_channel(&self) -> ErrorChannel {
-        ErrorChannel::ToolResult
+    fn bad_argument_form(&self) -> ErrorForm {
+        ErrorForm::ToolResult
     }
 
     fn is_open_to(&self, caller: &Caller) -> bool {

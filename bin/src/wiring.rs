@@ -4,6 +4,7 @@ mod state;
 
 use std::{env, sync::Arc};
 
+use opsgate_adapters::freight::FreightClient;
 use opsgate_application::{
     Catalogue, Gateway,
     access::{Quotas, Sessions},
@@ -30,22 +31,8 @@ pub(crate) struct App {
 impl App {
     pub(crate) fn new(config: Config, demo_folder: Option<TempDir>) -> Result<Self, Error> {
         let state = State::new(&config);
-        let plant = Arc::new(PlantConnector::new(config.plant.settings(), state.plant.clone()));
-        let freight = Arc::new(FreightConnector::new(
-            &config.freight.settings(),
-            state.freight_api.clone(),
-        ));
-        let catalogue =
-            Catalogue::new(vec![plant, freight.clone()]).map_err(|error| Error::Usage(error.to_string()))?;
-        config.check_tools(&catalogue, &freight)?;
-        let gateway = Arc::new(Gateway {
-            catalogue,
-            quotas: Quotas {
-                limiter: state.limiter.clone(),
-                settings: config.rate_limit.settings(),
-            },
-            log: state.telemetry.clone(),
-        });
+        let freight = Arc::new(freight_connector(&config, &state));
+        let gateway = Arc::new(gateway(&config, &state, &freight)?);
         Ok(Self {
             config,
             state,
@@ -109,4 +96,31 @@ impl App {
             caller: self.local_caller(Transport::Cli),
         }
     }
+}
+
+fn gateway(config: &Config, state: &State, freight: &Arc<FreightConnector>) -> Result<Gateway, Error> {
+    let plant = Arc::new(PlantConnector::new(config.plant.settings(), state.plant.clone()));
+    let catalogue = Catalogue::new(vec![plant, freight.clone()]).map_err(|error| Error::Usage(error.to_string()))?;
+    config.check_tools(&catalogue, freight)?;
+    Ok(Gateway {
+        catalogue,
+        quotas: Quotas {
+            limiter: state.limiter.clone(),
+            settings: config.rate_limit.settings(),
+        },
+        log: state.telemetry.clone(),
+    })
+}
+
+fn freight_connector(config: &Config, state: &State) -> FreightConnector {
+    let settings = config.freight.settings();
+    let Some(base_url) = config.freight.base_url.clone() else {
+        return FreightConnector::new(&settings, None);
+    };
+    let client = FreightClient {
+        base_url,
+        upstream: state.freight_upstream.clone(),
+        wire: config.freight.wire(),
+    };
+    FreightConnector::new(&settings, Some(Arc::new(client)))
 }

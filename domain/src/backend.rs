@@ -25,7 +25,7 @@ pub struct CallContext {
 
 /// No whole reply came. The text holds no URL, header or body.
 #[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
-pub enum TransportError {
+pub enum UpstreamError {
     #[error("overloaded: max_in_flight is used up and {MAX_WAITING} more requests wait")]
     Overloaded,
     #[error("timed out while waiting for one of the max_in_flight places")]
@@ -44,7 +44,7 @@ pub enum TransportError {
     TooLarge,
 }
 
-impl TransportError {
+impl UpstreamError {
     pub fn code(&self) -> ErrorCode {
         match self {
             Self::TimedOut | Self::TimedOutWaiting => ErrorCode::TimedOut,

@@ -37,7 +37,7 @@ pub fn typed_date(text: &str) -> Result<Date, DateError> {
 
 /// `2026 年 1 月 5 日` becomes `2026年1月5日`.
 fn without_spaces_around_units(mut text: String) -> String {
-    for spaced in [" 年", "年 ", " 月", "月 ", " 日"] {
+    for spaced in [" 年", "年 ", " 月", "月 ", " 日", " 号"] {
         text = text.replace(spaced, spaced.trim());
     }
     text

@@ -143,6 +143,7 @@ async fn a_bad_setting_stops_the_start_and_is_named_without_its_value() {
         .failed(2, "redis_url");
     Home::new("")
         .with("OPSGATE_SERVICE_HOST", "h")
+        .with("OPSGATE_REDIS_PORT", "tcp://h:6379")
         .run(&["tools"])
         .await
         .succeeded();

@@ -20,6 +20,8 @@ async fn a_write_is_rejected_only_when_the_platform_surely_answered_no() {
         (Say::text(499, ""), "WRITE_UNKNOWN", 1),
         (Say::text(500, r#"{"state": 0}"#), "WRITE_UNKNOWN", 1),
         (Say::json(json!({"errcode": 500})), "WRITE_UNKNOWN", 1),
+        (Say::json(json!({"state": 0, "errcode": "E500"})), "WRITE_UNKNOWN", 1),
+        (Say::json(json!({"state": "2.0"})), "WRITE_REJECTED", 1),
         (Say::json(json!({"state": 0, "errcode": 500})), "WRITE_UNKNOWN", 1),
         (Say::Reply(200, vec![b' '; (16 << 20) + 1]), "WRITE_UNKNOWN", 1),
     ]
@@ -39,8 +41,14 @@ async fn a_write_is_rejected_only_when_the_platform_surely_answered_no() {
 
 #[tokio::test]
 async fn a_login_is_refused_by_a_client_error_but_not_by_a_time_out_or_a_crash() {
-    for (status, is_refused) in [(403, true), (408, false), (499, false), (500, false)] {
-        let platform = Stub::start(move |_| Say::text(status, "")).await;
+    for (status, body, is_refused) in [
+        (403, "", true),
+        (200, r#"{"errcode": "E1001"}"#, true),
+        (408, "", false),
+        (499, "", false),
+        (500, "", false),
+    ] {
+        let platform = Stub::start(move |_| Say::text(status, body)).await;
         let home = Home::with_plant(&platform.url, "").await;
         let output = home.call("search_ai_systems", &json!({"project_key": "demo"})).await;
         assert_eq!(output.err.contains("rest for 10 s"), is_refused, "{output:?}");

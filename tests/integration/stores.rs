@@ -214,16 +214,16 @@ async fn login_refusals(store: &dyn LoginRefusals) {
         ],
         [Ok(1), Ok(2), Ok(1)]
     );
-    assert_eq!(store.is_resting(&own).await, Ok(false));
-    store.rest(&own, LONG).await.unwrap();
-    store.rest(&other, BRIEF).await.unwrap();
+    assert_eq!(store.is_paused(&own).await, Ok(false));
+    store.pause(&own, LONG).await.unwrap();
+    store.pause(&other, BRIEF).await.unwrap();
     tokio::time::sleep(BRIEF * 2).await;
     assert_eq!(
-        [store.is_resting(&own).await, store.is_resting(&other).await],
+        [store.is_paused(&own).await, store.is_paused(&other).await],
         [Ok(true), Ok(false)]
     );
 
     store.forget(&own).await.unwrap();
-    assert_eq!(store.is_resting(&own).await, Ok(false));
+    assert_eq!(store.is_paused(&own).await, Ok(false));
     assert_eq!([store.count(&own).await, store.count(&other).await], [Ok(1), Ok(2)]);
 }

@@ -332,3 +332,12 @@ async fn the_demo_platform_applies_writes_and_the_audit_command_shows_them() {
         .await
         .failed(2, "must be like");
 }
+
+#[tokio::test]
+async fn a_presented_write_is_confirmed_like_a_raw_one() {
+    let (home, platform) = writable("gateway", "").await;
+    home.run(&["call", "--present", "--yes", WRITE, &write_of("LAB.1", 1).to_string()])
+        .await
+        .succeeded();
+    assert_eq!(platform.asked(WRITE_ROUTE).len(), 1);
+}

@@ -56,17 +56,17 @@ impl FromStr for SessionKey {
     type Err = &'static str;
 
     fn from_str(template: &str) -> Result<Self, Self::Err> {
-        let around_digest: Vec<_> = template.split("{sha256}").collect();
-        let around_id: Vec<_> = template.split("{id}").collect();
-        let (prefix, middle, suffix) = match (around_digest.as_slice(), around_id.as_slice()) {
-            ([prefix, suffix], [_]) => (prefix, Middle::Digest, suffix),
-            ([_], [prefix, suffix]) => (prefix, Middle::Id, suffix),
-            _ => return Err("must hold {sha256} or {id} exactly once"),
+        const EXPECTED: &str = "must hold {sha256} or {id} exactly once";
+        let (placeholder, middle) = match (template.matches("{sha256}").count(), template.matches("{id}").count()) {
+            (1, 0) => ("{sha256}", Middle::Digest),
+            (0, 1) => ("{id}", Middle::Id),
+            _ => return Err(EXPECTED),
         };
+        let (prefix, suffix) = template.split_once(placeholder).ok_or(EXPECTED)?;
         Ok(Self {
-            prefix: prefix.to_string(),
+            prefix: prefix.to_owned(),
             middle,
-            suffix: suffix.to_string(),
+            suffix: suffix.to_owned(),
         })
     }
 }

@@ -1,3 +1,5 @@
+use std::sync::Arc;
+
 use async_trait::async_trait;
 use opsgate_domain::{
     JsonObject,
@@ -12,7 +14,7 @@ use super::{ToolWire, Wire, reply};
 use crate::upstream::{Connection, HttpReply, Upstream, secret_header};
 
 pub struct FreightClient {
-    pub upstream: Upstream,
+    pub upstream: Arc<Upstream>,
     pub base_url: BaseUrl,
     pub wire: Wire,
 }

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use axum::http::request::Parts;
-use opsgate_application::{Call, ErrorChannel, Failure, Gateway, Handled, Progress, presenter::Presented};
+use opsgate_application::{Call, ErrorForm, Failure, Gateway, Handled, Progress, presenter::Presented};
 use opsgate_domain::{
     JsonObject,
     call::RequestId,
@@ -103,9 +103,9 @@ fn respond(handled: Handled<Progress<Presented>>, channel: &Channel) -> Result<C
         Ok(Progress::MustAsk(question)) => Ok(elicitation::input_required(question).with_meta(meta(request_id)).into()),
         Err(failure) => {
             let meta = failure_meta(request_id, &failure);
-            match failure.channel {
-                ErrorChannel::ProtocolError => Err(ErrorData::invalid_params(failure.message, Some(meta.0.into()))),
-                ErrorChannel::ToolResult => {
+            match failure.form {
+                ErrorForm::ProtocolError => Err(ErrorData::invalid_params(failure.message, Some(meta.0.into()))),
+                ErrorForm::ToolResult => {
                     let text = format!("{}\n[{}]", failure.message, request_id.as_str());
                     Ok(CallToolResult::error(vec![ContentBlock::text(text)])
                         .with_meta(Some(meta))

@@ -1,8 +1,14 @@
 //! The platform's five routes, and what their replies mean.
 
+mod reply_fields;
+mod response;
+mod skim;
+
+use std::sync::Arc;
+
 use async_trait::async_trait;
 use opsgate_domain::{
-    backend::{CallContext, TransportError},
+    backend::{CallContext, UpstreamError},
     plant::{
         AiSystem, ApprovedBatch, Batch, Delivery, LoginError, OnlineStatus, OnlineStatusQuery, Page, PlantAccess,
         PlantApi, PlantAuth, PlantError, PlantReply, PlantResult, Project, Strategy, StrategySearch, SystemSearch,
@@ -14,8 +20,8 @@ use secrecy::ExposeSecret;
 use serde::Serialize;
 use serde_json::json;
 
-use super::{
-    reply::ReplyFields,
+use self::{
+    reply_fields::{Code, ReplyFields},
     response::{PlantResponse, no_reply},
 };
 use crate::upstream::{Connection, HttpReply, Upstream, secret_header};
@@ -27,7 +33,7 @@ const ONLINE_STATUS: &str = "/api/ai/ai_rcmd_operation/ai_online_v2";
 const WRITE: &str = "/basedataportal/value/set_multi_values";
 
 pub struct PlantClient {
-    pub upstream: Upstream,
+    pub upstream: Arc<Upstream>,
     pub expired_token_codes: Vec<i64>,
 }
 
@@ -83,12 +89,12 @@ impl PlantClient {
             .post(&access.context, &access.project, route, Some(&access.token), body)
             .await;
         let response = response.map_err(|error| no_reply(route, error))?;
-        match response.fields.errcode {
-            Some(0.0) if response.is_2xx() => Ok(PlantReply {
+        match &response.fields.errcode {
+            Code::Zero if response.is_2xx() => Ok(PlantReply {
                 json: response.text,
                 facts: facts(response.fields),
             }),
-            Some(errcode) if response.is_2xx() => Err(self.errcode_error(&response, errcode)),
+            Code::Other(errcode) if response.is_2xx() => Err(self.errcode_error(&response, errcode)),
             _ => Err(response.unexpected(&response.text)),
         }
     }
@@ -99,10 +105,10 @@ impl PlantClient {
             .token
             .clone()
             .and_then(|token| Token::try_from(token).ok());
-        match (response.fields.errcode, token) {
-            (Some(0.0), Some(token)) if response.is_2xx() => Ok(token),
+        match (&response.fields.errcode, token) {
+            (Code::Zero, Some(token)) if response.is_2xx() => Ok(token),
             // Under any status: a refusal must be known as one, or the account is soon locked.
-            (Some(errcode), _) if errcode != 0.0 => {
+            (Code::Other(errcode), _) => {
                 let error = self.errcode_error(response, errcode);
                 Err(LoginError::Refused(PlantError {
                     raw_reply: None,
@@ -129,27 +135,26 @@ impl PlantClient {
                 _ => Delivery::Unknown(error),
             };
         }
-        let errcode = response.fields.errcode.filter(|errcode| *errcode != 0.0);
-        match (response.fields.state, errcode) {
-            (Some(0.0), None) => Delivery::Accepted(response.text),
-            (Some(state), _) if state != 0.0 => {
+        match (&response.fields.state, &response.fields.errcode) {
+            (Code::Zero, Code::Zero | Code::Absent) => Delivery::Accepted(response.text),
+            (Code::Other(state), _) => {
                 Delivery::Refused(response.code_error("state", state, response.fields.state_info.as_deref()))
             }
-            (_, Some(errcode)) => match self.errcode_error(&response, errcode) {
+            (_, Code::Other(errcode)) => match self.errcode_error(&response, errcode) {
                 error if error.is_token_expired => Delivery::Refused(error),
                 // Any other code than the write's own `state` may be that of a proxy that gave up waiting.
                 error => Delivery::Unknown(error),
             },
-            (_, None) => Delivery::Unknown(response.unexpected(&response.text)),
+            (Code::Absent, _) => Delivery::Unknown(response.unexpected(&response.text)),
         }
     }
 
-    fn errcode_error(&self, response: &PlantResponse<'_>, errcode: f64) -> PlantError {
+    fn errcode_error(&self, response: &PlantResponse<'_>, errcode: &str) -> PlantError {
         PlantError {
             is_token_expired: self
                 .expired_token_codes
                 .iter()
-                .any(|&expired| expired as f64 == errcode),
+                .any(|expired| expired.to_string() == errcode),
             ..response.code_error("errcode", errcode, response.fields.msg.as_deref())
         }
     }
@@ -161,7 +166,7 @@ impl PlantClient {
         route: &'static str,
         token: Option<&Token>,
         body: &(impl Serialize + Sync),
-    ) -> Result<PlantResponse<'a>, TransportError> {
+    ) -> Result<PlantResponse<'a>, UpstreamError> {
         let headers = match token {
             Some(token) => secret_header(AUTHORIZATION, token.expose()),
             None => HeaderMap::new(),

@@ -19,7 +19,7 @@ impl LoginRefusals for SqliteDatabase {
         let forget_old = query("DELETE FROM login_refusals WHERE refused_at + ? <= unixepoch()");
         self.execute(forget_old.bind(REFUSALS_COUNT_FOR.as_secs_f64())).await?;
         let count = query_as(
-            "INSERT INTO login_refusals (credentials, refusals, refused_at, rest_until) VALUES (?, 1, unixepoch(), 0)
+            "INSERT INTO login_refusals (credentials, refusals, refused_at, paused_until) VALUES (?, 1, unixepoch(), 0)
              ON CONFLICT DO UPDATE SET refusals = refusals + 1, refused_at = unixepoch()
              RETURNING refusals",
         );
@@ -27,15 +27,15 @@ impl LoginRefusals for SqliteDatabase {
         Ok(rows.first().map_or(1, |&(refusals,)| refusals))
     }
 
-    async fn rest(&self, credentials: &Digest, duration: Duration) -> Result<(), StoreError> {
-        let rest = query("UPDATE login_refusals SET rest_until = unixepoch('subsec') + ? WHERE credentials = ?");
-        self.execute(rest.bind(duration.as_secs_f64()).bind(credentials.as_str()))
+    async fn pause(&self, credentials: &Digest, duration: Duration) -> Result<(), StoreError> {
+        let pause = query("UPDATE login_refusals SET paused_until = unixepoch('subsec') + ? WHERE credentials = ?");
+        self.execute(pause.bind(duration.as_secs_f64()).bind(credentials.as_str()))
             .await?;
         Ok(())
     }
 
-    async fn is_resting(&self, credentials: &Digest) -> Result<bool, StoreError> {
-        let select = query_as("SELECT rest_until > unixepoch('subsec') FROM login_refusals WHERE credentials = ?");
+    async fn is_paused(&self, credentials: &Digest) -> Result<bool, StoreError> {
+        let select = query_as("SELECT paused_until > unixepoch('subsec') FROM login_refusals WHERE credentials = ?");
         let rows: Vec<(bool,)> = self.fetch(select.bind(credentials.as_str())).await?;
         Ok(rows == [(true,)])
     }
@@ -63,16 +63,16 @@ impl LoginRefusals for Redis {
         self.once(&script).await
     }
 
-    async fn rest(&self, credentials: &Digest, duration: Duration) -> Result<(), StoreError> {
-        self.repeatable(&set_for(&rest_key(credentials), "1", duration)).await
+    async fn pause(&self, credentials: &Digest, duration: Duration) -> Result<(), StoreError> {
+        self.repeatable(&set_for(&pause_key(credentials), "1", duration)).await
     }
 
-    async fn is_resting(&self, credentials: &Digest) -> Result<bool, StoreError> {
-        self.repeatable(redis::cmd("EXISTS").arg(rest_key(credentials))).await
+    async fn is_paused(&self, credentials: &Digest) -> Result<bool, StoreError> {
+        self.repeatable(redis::cmd("EXISTS").arg(pause_key(credentials))).await
     }
 
     async fn forget(&self, credentials: &Digest) -> Result<(), StoreError> {
-        for key in [count_key(credentials), rest_key(credentials)] {
+        for key in [count_key(credentials), pause_key(credentials)] {
             self.repeatable::<()>(redis::cmd("DEL").arg(key)).await?;
         }
         Ok(())
@@ -83,6 +83,6 @@ fn count_key(credentials: &Digest) -> String {
     format!("opsgate:login-refusals:{}", credentials.as_str())
 }
 
-fn rest_key(credentials: &Digest) -> String {
-    format!("opsgate:login-rest:{}", credentials.as_str())
+fn pause_key(credentials: &Digest) -> String {
+    format!("opsgate:login-pause:{}", credentials.as_str())
 }

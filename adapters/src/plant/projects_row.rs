@@ -71,10 +71,13 @@ fn has_key(raw: &RawValue, key: &str) -> bool {
 
 fn entry(raw: &RawValue) -> ProjectEntry {
     let fields = Fields::of(raw);
-    let state = match fields.project() {
-        project if fields.enabled() == Some(false) => ProjectState::Disabled(project.ok().map(Arc::new)),
-        Ok(project) => ProjectState::Enabled(Arc::new(project)),
-        Err(why) => ProjectState::Broken(why),
+    let state = if fields.enabled() == Some(false) {
+        ProjectState::Disabled(fields.project().ok().map(Arc::new))
+    } else {
+        match fields.project() {
+            Ok(project) => ProjectState::Enabled(Arc::new(project)),
+            Err(why) => ProjectState::Broken(why),
+        }
     };
     ProjectEntry {
         key: fields.trimmed("project_key").ok(),

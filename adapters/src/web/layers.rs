@@ -2,6 +2,6 @@
 //! outermost layer words, logs and counts.
 
 pub(super) mod host;
-pub(super) mod refusals;
+pub(super) mod report;
 pub(super) mod session;
 pub(super) mod size;

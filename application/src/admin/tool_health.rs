@@ -1,11 +1,8 @@
-use opsgate_domain::{
-    JsonObject,
-    access::{Caller, ProjectGrant},
-    records::ReplyKind,
-    tool::Effect,
-};
+use opsgate_domain::{JsonObject, access::Caller, call::RequestId, records::ReplyKind, tool::Effect};
 
-use crate::{Call, Confirmation, Failure, Gateway, Progress, freight::FreightConnector, presenter::FieldReport};
+use crate::{
+    Call, Confirmation, Connector, Failure, Gateway, Progress, freight::FreightConnector, presenter::FieldReport,
+};
 
 /// Tries tools as a caller would. It never writes a point or starts an export.
 pub struct ToolHealth<'a> {
@@ -55,9 +52,9 @@ impl ToolHealth<'_> {
 
     /// It fails if the enabled list cannot be had.
     pub async fn check_freight(&self, freight: &FreightConnector) -> Result<FreightFindings, Failure> {
-        let mut freight_only = self.caller.clone();
-        freight_only.grants.projects = ProjectGrant::default();
-        let listed = self.gateway.list(&freight_only).await.outcome?;
+        let listed = freight
+            .list(&self.caller, &RequestId::new(self.caller.transport))
+            .await?;
         let enabled: Vec<_> = listed.iter().map(|tool| tool.name.clone()).collect();
 
         let mut option_tools = Vec::new();

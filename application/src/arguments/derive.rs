@@ -1,7 +1,8 @@
 //! Gets a built-in tool's arguments from its Rust type, by way of the schema that schemars derives.
 //!
 //! A field's doc comment is its description. Three marks go in `#[schemars(extend(…))]`: `"default"`, `"alias"`,
-//! and a `"kind"` of `"pasted_list"` or `"point_value"`.
+//! and a `"kind"` of `"pasted_list"` or `"point_value"`. A number must be a `u32` with a `range`. The snapshot of each
+//! tool's schema shows what was derived.
 
 use opsgate_domain::tool::{Argument, ArgumentKind};
 use schemars::{JsonSchema, generate::SchemaSettings};
@@ -15,8 +16,9 @@ pub(crate) fn declared_by<A: JsonSchema>() -> Vec<Argument> {
 
 fn members_of(object: &Value) -> Vec<Argument> {
     let required = texts(object, "required");
+    let properties = keyword(object, "properties").as_object().cloned().unwrap_or_default();
     let mut members = Vec::new();
-    for (name, schema) in keyword(object, "properties").as_object().into_iter().flatten() {
+    for (name, schema) in &properties {
         let default = schema.get("default").cloned();
         members.push(Argument {
             name: name.clone(),

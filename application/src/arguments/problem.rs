@@ -76,7 +76,7 @@ impl ArgumentError {
             ),
         };
         Failure {
-            channel: connector.bad_argument_channel(),
+            form: connector.bad_argument_form(),
             ..failure
         }
     }

@@ -41,25 +41,24 @@ fn refuse_undeclared(declared: &[Argument], sent: &JsonObject) -> Result<(), Pro
 
 /// The argument's value, else its default, else nothing.
 fn take(argument: &Argument, sent: &mut JsonObject) -> Result<Option<Value>, ArgumentError> {
-    // A point's blank value goes on to the policy, which lists and audits every offending point.
-    let counts = |value: &Value| matches!(argument.kind, ArgumentKind::PointValue) || !is_blank(value);
-    let by_name = sent.remove(&argument.name).filter(counts);
-    let by_alias = argument
-        .alias
-        .as_ref()
-        .and_then(|alias| sent.remove(alias))
-        .filter(counts);
-    let value = match (by_name, by_alias) {
-        (Some(_), Some(_)) => return Err(Problem::GivenTwice.into()),
-        // A list of blanks is blank only once it has been read.
-        (Some(value), None) | (None, Some(value)) => Some(read_value(&argument.kind, value)?).filter(counts),
-        (None, None) => None,
-    };
-    match value {
+    let kind = &argument.kind;
+    let by_name = given(kind, sent.remove(&argument.name));
+    let by_alias = given(kind, argument.alias.as_ref().and_then(|alias| sent.remove(alias)));
+    if by_name.is_some() && by_alias.is_some() {
+        return Err(Problem::GivenTwice.into());
+    }
+    let value = by_name.or(by_alias).map(|value| read_value(kind, value)).transpose()?;
+    // Once more, because a list of blanks is blank only once it has been read.
+    match given(kind, value) {
         Some(value) => Ok(Some(value)),
         None if argument.required => Err(Problem::Missing.into()),
         None => Ok(argument.default.clone()),
     }
+}
+
+/// A blank value counts as absent. A point's does not: it goes on to the policy, which lists and audits it.
+fn given(kind: &ArgumentKind, value: Option<Value>) -> Option<Value> {
+    value.filter(|value| matches!(kind, ArgumentKind::PointValue) || !is_blank(value))
 }
 
 fn is_blank(value: &Value) -> bool {

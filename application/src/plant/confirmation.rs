@@ -1,7 +1,7 @@
 //! Gets a person's yes to a write, over one ticket mechanism for every transport.
 
 use opsgate_domain::{
-    plant::{Confirm, Project, TICKET_LIFETIME, Ticket, WritePolicy},
+    plant::{Asker, Project, TICKET_LIFETIME, Ticket, WritePolicy},
     store::StoreError,
     text::printable,
 };
@@ -23,9 +23,9 @@ impl WriteCall<'_> {
     ) -> Result<Consent, WriteRefusal> {
         match (confirmation, policy.confirm) {
             (Confirmation::Answered { ticket, confirmed }, _) => self.take_answer(project, &ticket, confirmed).await,
-            (_, Confirm::Client) => Ok(Consent::Given),
-            (Confirmation::CanAsk, Confirm::Gateway) => self.ask(project).await,
-            (Confirmation::CannotAsk { reason }, Confirm::Gateway) => Err(WriteRefusal::because(&format!(
+            (_, Asker::Client) => Ok(Consent::Given),
+            (Confirmation::CanAsk, Asker::Gateway) => self.ask(project).await,
+            (Confirmation::CannotAsk { reason }, Asker::Gateway) => Err(WriteRefusal::because(&format!(
                 "the policy needs a person's confirmation, but {reason}"
             ))),
         }

@@ -23,7 +23,7 @@ use tokio::{
     time::{Instant, timeout, timeout_at},
 };
 
-use super::{PlantPorts, login_rest::LoginRest, platform_failure};
+use super::{PlantPorts, login_pause::LoginPause, platform_failure};
 use crate::Failure;
 
 pub(super) struct Logins {
@@ -38,15 +38,15 @@ pub(super) struct Account {
     project: Arc<Project>,
     ports: PlantPorts,
     token_ttl: Duration,
-    /// How many attempts to get a token have ended. By it, a call knows whether it waited for one.
-    ended_attempts: AtomicU64,
+    /// Goes up by one each time that an attempt to get a token ends.
+    generation: AtomicU64,
     /// Locked for as long as an attempt runs.
     state: Arc<tokio::sync::Mutex<LoginState>>,
 }
 
 struct LoginState {
-    last_attempt: Option<Result<Lease, Failure>>,
-    rest: LoginRest,
+    last_outcome: Option<Result<Lease, Failure>>,
+    pause: LoginPause,
 }
 
 /// A token that a call may use.
@@ -55,8 +55,8 @@ pub(super) struct Lease {
     issued: IssuedToken,
     /// Whether the token came from the cache rather than from a login of this process.
     pub is_from_cache: bool,
-    /// The attempt that got it. It tells leases apart even if the platform issues the same token again.
-    attempt: u64,
+    /// Tells leases apart even if the platform issues the same token again.
+    generation: u64,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -74,7 +74,7 @@ impl Logins {
         }
     }
 
-    /// Changed credentials start afresh: without the old token, and without the old rest.
+    /// Changed credentials start afresh: without the old token, and without the old pause.
     pub(super) fn account(&self, project: &Arc<Project>) -> Arc<Account> {
         let mut accounts = self.accounts.lock().unwrap_or_else(PoisonError::into_inner);
         if let Some(account) = accounts.get(&project.key)
@@ -83,14 +83,14 @@ impl Logins {
             return account.clone();
         }
         let state = LoginState {
-            last_attempt: None,
-            rest: LoginRest::new(project.credentials(), self.ports.login_refusals.clone()),
+            last_outcome: None,
+            pause: LoginPause::new(project.credentials(), self.ports.login_refusals.clone()),
         };
         let account = Arc::new(Account {
             project: project.clone(),
             ports: self.ports.clone(),
             token_ttl: self.token_ttl,
-            ended_attempts: AtomicU64::new(0),
+            generation: AtomicU64::new(0),
             state: Arc::new(state.into()),
         });
         accounts.insert(project.key.clone(), account.clone());
@@ -127,7 +127,7 @@ impl Account {
         rejected: Option<&Lease>,
         source: TokenSource,
     ) -> Result<Lease, Failure> {
-        let ended_on_arrival = self.ended_attempts.load(Ordering::Relaxed);
+        let generation_on_arrival = self.generation.load(Ordering::Relaxed);
         let Ok(state) = timeout_at(context.deadline.into(), self.state.clone().lock_owned()).await else {
             let reason = "timed out while waiting for the login.";
             return Err(Failure::english(
@@ -136,20 +136,19 @@ impl Account {
                 "timed out waiting for a login",
             ));
         };
-        let has_waited = self.ended_attempts.load(Ordering::Relaxed) != ended_on_arrival;
-        let rejected_attempt = rejected.map(|lease| lease.attempt);
-        match &state.last_attempt {
-            Some(Ok(lease)) if self.is_live(&lease.issued) && Some(lease.attempt) != rejected_attempt => {
-                return Ok(lease.clone());
-            }
-            Some(Err(failure)) if has_waited => return Err(failure.clone()),
+        let ended_while_waiting = self.generation.load(Ordering::Relaxed) != generation_on_arrival;
+        match &state.last_outcome {
+            // A token serves everyone until it expires, except the call that has just seen it rejected.
+            Some(Ok(lease)) if self.is_live(&lease.issued) && !lease.is_same_as(rejected) => return Ok(lease.clone()),
+            // A failure is shared only with the calls that waited for it. A later call tries again.
+            Some(Err(failure)) if ended_while_waiting => return Err(failure.clone()),
             _ => {}
         }
 
         // In a task of its own: a refusal must count even if this call is cancelled.
         let rejected_token = rejected.map(|lease| lease.issued.token.clone());
-        let attempt = self.clone().attempt(state, context.clone(), rejected_token, source);
-        match tokio::spawn(attempt).await {
+        let fetching = self.clone().fetch_token(state, context.clone(), rejected_token, source);
+        match tokio::spawn(fetching).await {
             Ok(outcome) => outcome,
             Err(_panic) => Err(Failure::english(
                 ErrorCode::Other,
@@ -159,14 +158,14 @@ impl Account {
         }
     }
 
-    async fn attempt(
+    async fn fetch_token(
         self: Arc<Self>,
         mut state: OwnedMutexGuard<LoginState>,
         context: CallContext,
         rejected: Option<Token>,
         source: TokenSource,
     ) -> Result<Lease, Failure> {
-        let attempt = self.ended_attempts.load(Ordering::Relaxed);
+        let generation = self.generation.load(Ordering::Relaxed);
         let cached = match source {
             TokenSource::CacheOrLogin => self.cached_token(&context).await,
             TokenSource::Login => None,
@@ -175,19 +174,19 @@ impl Account {
             Some(issued) if Some(&issued.token) != rejected.as_ref() => Ok(Lease {
                 issued,
                 is_from_cache: true,
-                attempt,
+                generation,
             }),
             _ => {
-                let issued = self.log_in(&context, &mut state.rest).await;
+                let issued = self.log_in(&context, &mut state.pause).await;
                 issued.map(|issued| Lease {
                     issued,
                     is_from_cache: false,
-                    attempt,
+                    generation,
                 })
             }
         };
-        state.last_attempt = Some(outcome.clone());
-        self.ended_attempts.store(attempt + 1, Ordering::Relaxed);
+        state.last_outcome = Some(outcome.clone());
+        self.generation.store(generation + 1, Ordering::Relaxed);
         outcome
     }
 
@@ -199,15 +198,15 @@ impl Account {
         }
     }
 
-    async fn log_in(&self, context: &CallContext, rest: &mut LoginRest) -> Result<IssuedToken, Failure> {
+    async fn log_in(&self, context: &CallContext, pause: &mut LoginPause) -> Result<IssuedToken, Failure> {
         let time_limit = store_time_limit(context);
-        rest.check(time_limit).await?;
+        pause.check(time_limit).await?;
         let token = match self.ports.auth.login(context, &self.project).await {
             Ok(token) => token,
-            Err(LoginError::Refused(error)) => return Err(rest.begin(error, time_limit).await),
+            Err(LoginError::Refused(error)) => return Err(pause.begin(error, time_limit).await),
             Err(LoginError::Failed(error)) => return Err(platform_failure("the login did not succeed. ", error)),
         };
-        rest.end(store_time_limit(context)).await;
+        pause.end(store_time_limit(context)).await;
 
         let issued = IssuedToken::new(token, self.ports.clock.now(), self.token_ttl);
         let saved = timeout(
@@ -216,8 +215,9 @@ impl Account {
         )
         .await;
         if let Ok(Err(error)) = saved {
-            let cause = error.to_string();
+            let (request_id, cause) = (context.request_id.as_str(), error.to_string());
             tracing::warn!(
+                request_id,
                 cause,
                 "the token row cannot be written, so each process logs in by itself"
             );
@@ -227,6 +227,12 @@ impl Account {
 
     fn is_live(&self, issued: &IssuedToken) -> bool {
         self.ports.clock.now() < issued.expire_at
+    }
+}
+
+impl Lease {
+    fn is_same_as(&self, other: Option<&Self>) -> bool {
+        other.is_some_and(|other| other.generation == self.generation)
     }
 }
 

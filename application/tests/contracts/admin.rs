@@ -28,7 +28,7 @@ fn reply<Facts>(facts: Facts) -> PlantResult<Facts> {
 async fn a_project_check_follows_one_system_through_all_three_reads_and_ends_a_rest() {
     let mut setup = Setup::with_projects();
     let (refusals, credentials) = (setup.stores.login_refusals.clone(), project("a").credentials());
-    refusals.rest(&credentials, seconds(600)).await.unwrap();
+    refusals.pause(&credentials, seconds(600)).await.unwrap();
     let status = |code: &str| OnlineStatus {
         code: code.into(),
         condition: Condition::Abnormal,
@@ -75,7 +75,7 @@ async fn a_project_check_follows_one_system_through_all_three_reads_and_ends_a_r
         (health.token_row, health.wrong_token),
         (Ok(()), WrongToken::LeadsToLogin(expired_token()))
     );
-    assert_eq!(refusals.is_resting(&credentials).await, Ok(false));
+    assert_eq!(refusals.is_paused(&credentials).await, Ok(false));
 }
 
 #[tokio::test]

@@ -1,4 +1,4 @@
-use opsgate_application::{ErrorChannel, Failure};
+use opsgate_application::{ErrorForm, Failure};
 use proptest::prelude::*;
 use serde_json::{Value, json};
 
@@ -306,7 +306,7 @@ async fn a_bad_plant_argument_is_named_with_its_cause() {
         ),
     ] {
         let failure = assert_fails(sent(tool, changes).await, "BAD_ARGUMENTS", words);
-        assert_eq!(failure.channel, ErrorChannel::ToolResult);
+        assert_eq!(failure.form, ErrorForm::ToolResult);
     }
 }
 
@@ -408,7 +408,7 @@ async fn a_bad_freight_argument_is_a_protocol_error_in_chinese() {
         ),
     ] {
         let failure = assert_fails(sent(tool, changes).await, "BAD_ARGUMENTS", words);
-        assert_eq!(failure.channel, ErrorChannel::ProtocolError);
+        assert_eq!(failure.form, ErrorForm::ProtocolError);
     }
 }
 

@@ -1,6 +1,6 @@
 use opsgate_application::{admin::ToolFinding, freight::ToolSettings};
 use opsgate_domain::{
-    backend::TransportError,
+    backend::UpstreamError,
     code::ErrorCode,
     freight::{FreightErrorKind, FreightReply, FreightRequest},
     records::ReplyKind,
@@ -18,7 +18,7 @@ async fn the_enabled_list_is_asked_before_every_call_and_closes_on_any_failure()
     let mut lists = [
         Ok(vec![TRACK.to_owned()]),
         Ok(vec!["query_order".to_owned()]),
-        Err(FreightErrorKind::NoReply(TransportError::TimedOut).into()),
+        Err(FreightErrorKind::NoReply(UpstreamError::TimedOut).into()),
         Ok(vec![TRACK.to_owned()]),
     ]
     .into_iter();

@@ -46,7 +46,7 @@ proptest! {
     }
 
     #[test]
-    fn a_legacy_line_renders_as_its_own_text(name in r"[ ]{0,4}(1|12)?[#>*+=`~|_.)\[\]a-]{1,3}( a)?") {
+    fn a_named_line_renders_as_its_own_text(name in r"[ ]{0,4}(1|12)?[#>*+=`~|_.)\[\]a-]{1,3}( a)?") {
         let markdown = text_of("query_order", json!({"columns": [{"key": "a", "name": name}, {"key": "b", "name": name}], "records": [{"a": "x", "b": "y"}]}));
         let expected = format!("{0}: x\n{0}: y第", name.trim());
         prop_assert!(rendered(&markdown).starts_with(&expected), "{}", markdown);

@@ -4,7 +4,7 @@ use std::{
 };
 
 use opsgate_application::{
-    Catalogue, Confirmation, Connector, ConnectorCall, ErrorChannel,
+    Catalogue, Confirmation, Connector, ConnectorCall, ErrorForm,
     freight::{FreightConnector, FreightSettings},
     plant::PlantConnector,
 };
@@ -79,7 +79,7 @@ async fn a_tool_of_a_connector_without_access_is_as_unknown_as_one_that_does_not
     assert!(harness.listed().await.is_empty());
     for tool in ["project_list", "query_track", "drop\ntable"] {
         let failure = assert_fails(harness.call(tool, json!({})).await, "UNKNOWN_TOOL", "Unknown tool");
-        assert_eq!(failure.channel, ErrorChannel::ProtocolError);
+        assert_eq!(failure.form, ErrorForm::ProtocolError);
     }
     assert_eq!(harness.log()[2], "unknown UNKNOWN_TOOL no such tool for this caller");
 }

@@ -1,5 +1,5 @@
 use opsgate_domain::{
-    backend::TransportError,
+    backend::UpstreamError,
     plant::{AiSystem, Page, PagePosition, PlantError, PlantErrorKind, PlantReply},
 };
 use serde_json::{Value, json};
@@ -106,8 +106,8 @@ async fn a_failure_quotes_the_platform_to_the_caller_but_not_to_the_log() {
         (plant_error(PlantErrorKind::TooManyCalls), "MCP_3001", "its own words"),
         (plant_error(PlantErrorKind::Unavailable), "MCP_5001", "its own words"),
         (platform_refusal(), "MCP_2001", "its own words"),
-        (no_reply(TransportError::TimedOut), "MCP_5002", "/route said no"),
-        (no_reply(TransportError::TooLarge), "MCP_2003", "/route said no"),
+        (no_reply(UpstreamError::TimedOut), "MCP_5002", "/route said no"),
+        (no_reply(UpstreamError::TooLarge), "MCP_2003", "/route said no"),
     ] {
         let mut setup = Setup::logged_in();
         setup.plant.expect_systems().times(2).return_const(Err(error.clone()));

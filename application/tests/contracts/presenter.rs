@@ -10,7 +10,7 @@ use crate::harness::*;
 
 const TRACK: &str = "query_track";
 const DETAIL: &str = "query_outbound_detail";
-const LEGACY: &str = "query_order";
+const KEYWORD_SEARCH: &str = "query_order";
 const OPTIONS: &str = "list_order_filter_options";
 const FILES: &str = "export_pending_outbound_orders";
 
@@ -95,7 +95,7 @@ async fn settings_replace_a_list_and_a_key_that_is_ignored_by_name_is_dropped_ev
         },
     );
     settings.tools.insert(
-        LEGACY.into(),
+        KEYWORD_SEARCH.into(),
         ToolSettings {
             columns: labels(&["no"]),
             ..ToolSettings::default()
@@ -111,15 +111,18 @@ async fn settings_replace_a_list_and_a_key_that_is_ignored_by_name_is_dropped_ev
         )
     );
     assert!(text.starts_with("- SHIP: S\n\n| NO |"), "{text}");
-    assert_eq!(shown(settings, LEGACY, reply).await.0["records"], json!([{"no": "N"}]));
+    assert_eq!(
+        shown(settings, KEYWORD_SEARCH, reply).await.0["records"],
+        json!([{"no": "N"}])
+    );
 }
 
 #[tokio::test]
-async fn the_legacy_view_cuts_the_records_to_the_back_ends_columns() {
+async fn query_order_cuts_the_records_to_the_back_ends_columns() {
     let columns = json!([{"key": "no", "name": "单号"}, {"key": "n"}, {"key": "no", "name": "again"}, {"key": "cost", "name": "成本"}]);
     let (structured, text) = shown(
         ignoring(&["cost"]),
-        LEGACY,
+        KEYWORD_SEARCH,
         json!({"columns": columns, "records": [{"no": "A", "cost": 1, "more": {}}, {"n": 2}]}),
     )
     .await;
@@ -161,7 +164,7 @@ async fn pagination_and_its_note_say_whether_this_is_the_whole_answer() {
             "超过最后一页",
         ),
     ] {
-        for tool in [TRACK, DETAIL, LEGACY] {
+        for tool in [TRACK, DETAIL, KEYWORD_SEARCH] {
             let mut reply = meta.clone();
             reply["records"] = json!(vec![json!({"order_no": "N"}); count]);
             reply["columns"] = json!(vec![json!({"key": "order_no"}); count]);
@@ -261,10 +264,14 @@ async fn anything_outside_the_lists_fails_closed_and_the_log_names_the_check() {
             json!({"records": [{"pol": 1}]}),
             "a record has the unknown key pol",
         ),
-        (LEGACY, json!({"records": [{"no": 1}]}), "a record has no listed key"),
-        (LEGACY, wide(1000), "a record has no listed key"),
         (
-            LEGACY,
+            KEYWORD_SEARCH,
+            json!({"records": [{"no": 1}]}),
+            "a record has no listed key",
+        ),
+        (KEYWORD_SEARCH, wide(1000), "a record has no listed key"),
+        (
+            KEYWORD_SEARCH,
             wide(1001),
             "columns times records is over the limit of a million",
         ),

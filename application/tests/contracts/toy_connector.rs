@@ -4,8 +4,8 @@ use std::sync::Arc;
 
 use async_trait::async_trait;
 use opsgate_application::{
-    Catalogue, Connector, ConnectorCall, ErrorChannel, Failure, Language, Progress, Records, RepeatedToolName,
-    ToolOutput,
+    Catalogue, Connector, ConnectorCall, ErrorForm, Failure, Language, Progress, Records, RepeatedToolName, ToolOutput,
+    admin::{ToolFinding, ToolHealth},
 };
 use opsgate_domain::{
     access::Caller,
@@ -46,8 +46,8 @@ impl Connector for Toy {
         Language::English
     }
 
-    fn bad_argument_channel(&self) -> ErrorChannel {
-        ErrorChannel::ProtocolError
+    fn bad_argument_form(&self) -> ErrorForm {
+        ErrorForm::ProtocolError
     }
 
     fn is_open_to(&self, caller: &Caller) -> bool {
@@ -63,8 +63,12 @@ impl Connector for Toy {
             match call.arguments.get("key").and_then(|key| key.as_str()) {
                 None => ToolOutput::json(json!(call.arguments).to_string()),
                 Some(key) => ToolOutput::Records(Box::new(Records {
-                    view: Arc::new(View::Table(AllowList::of(&[("name", "Name")]))),
-                    data: data(json!({"records": [{key: "top"}]})),
+                    view: Arc::new(if key == "url" {
+                        View::files()
+                    } else {
+                        View::Table(AllowList::of(&[("name", "Name")]))
+                    }),
+                    data: data(json!({"records": [{key: "top"}], "files": [{key: "top"}]})),
                     paging: None,
                     raw: String::new(),
                 })),
@@ -96,7 +100,7 @@ async fn it_is_listed_called_limited_and_logged() {
         "BAD_ARGUMENTS",
         "times: must be an integer",
     );
-    assert_eq!(bad.channel, ErrorChannel::ProtocolError);
+    assert_eq!(bad.form, ErrorForm::ProtocolError);
     assert_fails(harness.call("echo", json!({})).await, "MCP_3001", "quota of 2 calls");
 
     harness.caller.grants.subject = None;
@@ -125,6 +129,14 @@ async fn its_records_go_through_the_one_presenter() {
         "MCP_9001",
         "cannot be shown",
     );
+    let health = ToolHealth {
+        gateway: &harness.gateway,
+        caller: harness.caller.clone(),
+    };
+    let finding = health
+        .check_tool("table", json!({"key": "url"}).as_object().unwrap().clone())
+        .await;
+    assert!(matches!(finding, ToolFinding::Fields(report) if report.missing == ["label".to_owned()].into()));
 }
 
 #[test]

@@ -17,7 +17,7 @@ use crate::harness::*;
 
 const WRITE: &str = "set_multi_values";
 
-fn policies(confirm: Confirm, rules: Vec<(&str, Limit)>) -> HashMap<String, WritePolicy> {
+fn policies(confirm: Asker, rules: Vec<(&str, Limit)>) -> HashMap<String, WritePolicy> {
     let rules = rules.into_iter().map(|(id, limit)| PointRule {
         points: id.parse().unwrap(),
         limit,
@@ -34,11 +34,11 @@ fn policies(confirm: Confirm, rules: Vec<(&str, Limit)>) -> HashMap<String, Writ
 }
 
 pub(crate) fn pass_through() -> HashMap<String, WritePolicy> {
-    policies(Confirm::Client, vec![("*", Limit::AnyValue)])
+    policies(Asker::Client, vec![("*", Limit::AnyValue)])
 }
 
 /// A platform that answers with `deliveries`, and then accepts. It gives the token of each write that it saw.
-fn writable(confirm: Confirm, deliveries: Vec<Delivery>) -> (Setup, Seen<String>) {
+fn writable(confirm: Asker, deliveries: Vec<Delivery>) -> (Setup, Seen<String>) {
     let mut setup = Setup::logged_in();
     let range = Limit::Range {
         min: plain_decimal("5").unwrap(),
@@ -97,7 +97,7 @@ fn answer(question: &Question, confirmed: bool) -> Confirmation {
 
 #[tokio::test(start_paused = true)]
 async fn a_write_is_claimed_and_audited_before_it_is_sent() {
-    let (setup, sent) = writable(Confirm::Client, vec![]);
+    let (setup, sent) = writable(Asker::Client, vec![]);
     let mut harness = setup.build().into_session(&["a"]);
     (harness.caller.grants.subject, harness.caller.grants.write) = (Some("E1".into()), true);
     let handled = harness
@@ -136,7 +136,7 @@ async fn each_way_to_fail_has_an_honest_outcome_and_only_an_unknown_one_bars_a_r
             "check the equipment before trying again",
         ),
     ] {
-        let (setup, sent) = writable(Confirm::Client, vec![delivery(platform_refusal())]);
+        let (setup, sent) = writable(Asker::Client, vec![delivery(platform_refusal())]);
         let harness = setup.build();
         let failure = assert_fails(harness.raw(WRITE, example(WRITE)).await, code, words);
         assert_eq!(
@@ -170,7 +170,7 @@ async fn only_a_batch_that_the_platform_did_not_look_at_is_repeated_and_only_onc
         ),
         (vec![Delivery::Refused(expired_token())], &["shared"], RefusedByPlatform),
     ] {
-        let (mut setup, sent) = writable(Confirm::Client, deliveries);
+        let (mut setup, sent) = writable(Asker::Client, deliveries);
         let logins = setup.plant_logins(vec![Ok(token("new"))]);
         let harness = setup.build();
         assert_eq!(harness.call(WRITE, example(WRITE)).await.is_ok(), event == Sent);
@@ -181,7 +181,7 @@ async fn only_a_batch_that_the_platform_did_not_look_at_is_repeated_and_only_onc
 
 #[tokio::test]
 async fn without_a_token_a_write_is_not_sent() {
-    let (mut setup, sent) = writable(Confirm::Client, vec![]);
+    let (mut setup, sent) = writable(Asker::Client, vec![]);
     setup.stores.tokens.content().clear();
     setup.plant_logins(vec![Err(LoginError::Refused(platform_refusal()))]);
     let harness = setup.build();
@@ -196,7 +196,7 @@ async fn without_a_token_a_write_is_not_sent() {
 
 #[tokio::test]
 async fn what_is_missing_for_a_write_is_told_audited_and_not_listed() {
-    let mut harness = writable(Confirm::Client, vec![]).0.build().into_session(&["a", "b"]);
+    let mut harness = writable(Asker::Client, vec![]).0.build().into_session(&["a", "b"]);
     let to = |key| json!({"project_key": key, "points": example(WRITE)["points"]});
     assert_fails(
         harness.call(WRITE, to("a")).await,
@@ -248,7 +248,7 @@ async fn what_is_missing_for_a_write_is_told_audited_and_not_listed() {
 
 #[tokio::test]
 async fn one_bad_point_stops_the_batch_and_a_dry_run_leaves_no_trace() {
-    let (setup, sent) = writable(Confirm::Gateway, vec![]);
+    let (setup, sent) = writable(Asker::Gateway, vec![]);
     let harness = setup.build();
     let batch = |value, dry_run| {
         let points = json!([{"point_id": "MODE", "value": 1}, {"point_id": "CH1.SP", "value": value}]);
@@ -279,7 +279,7 @@ async fn one_bad_point_stops_the_batch_and_a_dry_run_leaves_no_trace() {
 
 #[tokio::test]
 async fn the_audit_has_every_point_of_a_write_but_only_the_first_of_a_refusal() {
-    let harness = writable(Confirm::Client, vec![]).0.build();
+    let harness = writable(Asker::Client, vec![]).0.build();
     for prefix in ["LAB.", "X"] {
         let points: Value = (0..21)
             .map(|index| json!({"point_id": format!("{prefix}{index}"), "value": 1}))
@@ -302,7 +302,7 @@ async fn the_audit_has_every_point_of_a_write_but_only_the_first_of_a_refusal() 
 
 /// Its one login takes this long.
 fn with_slow_login(milliseconds: u64) -> Harness {
-    let (mut setup, _) = writable(Confirm::Client, vec![]);
+    let (mut setup, _) = writable(Asker::Client, vec![]);
     setup.stores.tokens.content().clear();
     setup.login_delay = Duration::from_millis(milliseconds);
     setup.plant_logins(vec![Ok(token("t"))]);
@@ -332,7 +332,7 @@ async fn a_cancelled_write_still_finishes() {
 
 #[tokio::test(start_paused = true)]
 async fn a_ticket_is_good_once_for_two_minutes_for_its_own_caller_and_batch() {
-    let (setup, sent) = writable(Confirm::Gateway, vec![]);
+    let (setup, sent) = writable(Asker::Gateway, vec![]);
     let mut harness = setup.build();
     let batch = |value| json!({"project_key": "a", "points": [{"point_id": "LAB.1", "value": value}]});
     let asked = question(&harness, batch("off")).await;
@@ -390,7 +390,7 @@ async fn a_ticket_is_good_once_for_two_minutes_for_its_own_caller_and_batch() {
 
 #[tokio::test]
 async fn nobody_is_asked_about_a_repeat() {
-    let harness = writable(Confirm::Gateway, vec![Delivery::Unknown(platform_refusal())])
+    let harness = writable(Asker::Gateway, vec![Delivery::Unknown(platform_refusal())])
         .0
         .build();
     let asked = question(&harness, example(WRITE)).await;
@@ -413,32 +413,32 @@ async fn a_store_that_cannot_answer_stops_the_write() {
         ticket: Ticket::generate(),
         confirmed: true,
     };
-    let cases: [(Confirm, Confirmation, Outage, &str); 5] = [
+    let cases: [(Asker, Confirmation, Outage, &str); 5] = [
         (
-            Confirm::Client,
+            Asker::Client,
             Confirmation::CanAsk,
             |stores| stores.repeats.go_down(),
             "repeat cannot be ruled out",
         ),
         (
-            Confirm::Client,
+            Asker::Client,
             Confirmation::CanAsk,
             |stores| stores.audit.go_down(),
             "audit file cannot be written",
         ),
         (
-            Confirm::Gateway,
+            Asker::Gateway,
             Confirmation::CanAsk,
             |stores| stores.tickets.go_down(),
             "confirmation cannot be kept",
         ),
         (
-            Confirm::Gateway,
+            Asker::Gateway,
             answered(),
             |stores| stores.tickets.go_down(),
             "confirmation cannot be kept",
         ),
-        (Confirm::Client, answered(), |_| {}, "used already"),
+        (Asker::Client, answered(), |_| {}, "used already"),
     ];
     for (confirm, confirmation, outage, words) in cases {
         let (setup, sent) = writable(confirm, vec![]);

@@ -121,8 +121,9 @@ fn http_entry(client: Client, url: &BaseUrl) -> Result<Value, Error> {
 
 /// JSON's strings and lists of strings are TOML's too.
 fn codex_table(entry: &Value) -> String {
+    let members = entry.as_object().cloned().unwrap_or_default();
     let mut toml = "[mcp_servers.opsgate]\n".to_owned();
-    for (name, value) in entry.as_object().into_iter().flatten() {
+    for (name, value) in &members {
         match value {
             Value::Object(table) => {
                 for (key, value) in table {

@@ -5,7 +5,7 @@ mod plant;
 mod report;
 mod serving;
 
-use opsgate_domain::backend::TransportError;
+use opsgate_domain::backend::UpstreamError;
 use report::Report;
 
 use crate::{config::ConfigFile, error::Error, wiring::App};
@@ -52,17 +52,17 @@ fn source_of_settings(app: &App, file: &ConfigFile) -> String {
 }
 
 /// What to do when no reply came from the back end at `address`, a setting or a field.
-fn transport_mend(error: &TransportError, address: &str, connector: &str) -> String {
+fn no_reply_mend(error: &UpstreamError, address: &str, connector: &str) -> String {
     match error {
-        TransportError::Untrusted(_) => format!(
+        UpstreamError::Untrusted(_) => format!(
             "Check the host name in {address}, and add the issuer's certificate to this machine's trust store \
              (on Linux, or name it in SSL_CERT_FILE)."
         ),
-        TransportError::NotTls => {
+        UpstreamError::NotTls => {
             format!("That port does not speak TLS: check the scheme in {address}.")
         }
-        TransportError::TimedOut => format!("Check the back end, or raise {connector}.timeout."),
-        TransportError::TooLarge => "Narrow the query.".to_owned(),
+        UpstreamError::TimedOut => format!("Check the back end, or raise {connector}.timeout."),
+        UpstreamError::TooLarge => "Narrow the query.".to_owned(),
         _ => format!("Check {address} and the network; set upstream.proxy if this machine needs one."),
     }
 }

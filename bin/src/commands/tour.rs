@@ -34,7 +34,8 @@ pub(super) async fn run(app: &App) -> Result<(), Error> {
     );
     let touring = async { Tour(Person.serve(client_end).await.map_err(broken)?).run().await };
     let (served, toured) = tokio::join!(serving, touring);
-    toured.and(Ok(served?))
+    served?;
+    toured
 }
 
 struct Tour(RunningService<RoleClient, Person>);

@@ -7,7 +7,7 @@ use opsgate_application::plant::PlantSettings;
 use opsgate_domain::{
     backend::BaseUrl,
     non_empty::NonEmpty,
-    plant::{Confirm, Limit, PointRule, WritePolicy, plain_decimal},
+    plant::{Asker, Limit, PointRule, WritePolicy, plain_decimal},
 };
 use serde::Deserialize;
 use serde_json::Value;
@@ -101,8 +101,8 @@ impl TryFrom<PolicyText> for Policy {
             return Err("review must name the security review that approved this policy");
         }
         let confirm = match confirm.trim().to_lowercase().as_str() {
-            "gateway" => Confirm::Gateway,
-            "client" => Confirm::Client,
+            "gateway" => Asker::Gateway,
+            "client" => Asker::Client,
             _ => return Err("confirm must be \"gateway\" or \"client\""),
         };
         let rules = NonEmpty::new(points.into_iter().map(|rule| rule.0).collect())

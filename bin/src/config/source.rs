@@ -82,13 +82,18 @@ pub(crate) fn environment() -> HashMap<String, String> {
         .collect()
 }
 
-/// A mistyped one counts, so that it is refused by name. Others, such as the `OPSGATE_PORT` that
-/// Kubernetes sets, are not ours.
+/// A mistyped one counts, so that it is refused by name.
 fn is_setting(variable: &str) -> bool {
     const STARTS: [&str; 8] = ["DATA", "PLANT", "FREIGHT", "UPSTREAM", "HTTP", "REDIS", "RATE", "LOG"];
-    variable
-        .strip_prefix("OPSGATE_")
-        .is_some_and(|name| name.contains("__") || STARTS.iter().any(|start| name.starts_with(start)))
+    let Some(name) = variable.strip_prefix("OPSGATE_") else {
+        return false;
+    };
+    if name.contains("__") {
+        return true;
+    }
+    // For a service named opsgate-redis, Kubernetes sets OPSGATE_REDIS_PORT and OPSGATE_REDIS_SERVICE_HOST.
+    let is_from_kubernetes = name.split('_').any(|word| word == "PORT" || word == "SERVICE");
+    !is_from_kubernetes && STARTS.iter().any(|start| name.starts_with(start))
 }
 
 pub(super) fn parse<T: DeserializeOwned>(toml: &str, variables: HashMap<String, String>) -> Result<T, Error> {

@@ -17,6 +17,7 @@ const FLUSH_TIMEOUT: Duration = Duration::from_secs(1);
 #[derive(Default)]
 pub(super) struct Queue {
     pending: Mutex<Pending>,
+    /// A new line wakes the writing thread, and so does the shutdown. That thread wakes the shutdown once it is drained.
     changed: Condvar,
 }
 
@@ -24,8 +25,9 @@ pub(super) struct Queue {
 struct Pending {
     text: Vec<u8>,
     lost_lines: usize,
-    is_asleep: bool,
-    is_flushing: bool,
+    /// Everything is written, and the writing thread sleeps.
+    is_drained: bool,
+    is_shutting_down: bool,
 }
 
 pub(crate) struct Flusher(Arc<Queue>);
@@ -47,7 +49,7 @@ impl Queue {
             }
             drop(
                 self.changed
-                    .wait_timeout_while(self.lock(), GATHER_FOR, |pending| !pending.is_flushing),
+                    .wait_timeout_while(self.lock(), GATHER_FOR, |pending| !pending.is_shutting_down),
             );
         }
     }
@@ -55,7 +57,7 @@ impl Queue {
     fn next_lines(&self) -> (Vec<u8>, usize) {
         let mut pending = self.lock();
         while pending.text.is_empty() {
-            pending.is_asleep = true;
+            pending.is_drained = true;
             self.changed.notify_all();
             pending = self.changed.wait(pending).unwrap_or_else(PoisonError::into_inner);
         }
@@ -75,7 +77,7 @@ impl Write for &Queue {
         } else {
             pending.lost_lines += 1;
         }
-        if mem::take(&mut pending.is_asleep) {
+        if mem::take(&mut pending.is_drained) {
             self.changed.notify_all();
         }
         Ok(line.len())
@@ -83,11 +85,11 @@ impl Write for &Queue {
 
     fn flush(&mut self) -> io::Result<()> {
         let mut pending = self.lock();
-        pending.is_flushing = true;
+        pending.is_shutting_down = true;
         self.changed.notify_all();
         drop(
             self.changed
-                .wait_timeout_while(pending, FLUSH_TIMEOUT, |pending| !pending.is_asleep),
+                .wait_timeout_while(pending, FLUSH_TIMEOUT, |pending| !pending.is_drained),
         );
         Ok(())
     }

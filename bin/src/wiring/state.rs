@@ -5,7 +5,6 @@ use std::sync::Arc;
 use opsgate_adapters::{
     access::{MemoryWindow, RedisSessions, SqliteSessions},
     clock::SystemClock,
-    freight::FreightClient,
     plant::{AuditFile, MemoryTickets, PlantClient, SysConfig},
     store::{Redis, SqliteDatabase},
     telemetry::Telemetry,
@@ -14,7 +13,6 @@ use opsgate_adapters::{
 use opsgate_application::plant::{PlantPorts, PlantState};
 use opsgate_domain::{
     access::{RateLimiter, SessionStore},
-    freight::FreightApi,
     plant::{LoginRefusals, RepeatGuard, TicketStore},
 };
 
@@ -27,7 +25,7 @@ pub(crate) struct State {
     pub sessions: Arc<dyn SessionStore>,
     pub limiter: Arc<dyn RateLimiter>,
     pub plant: Arc<PlantState>,
-    pub freight_api: Option<Arc<dyn FreightApi>>,
+    pub freight_upstream: Arc<Upstream>,
 }
 
 /// What instances must agree on. It is in Redis if there is one, else on this machine.
@@ -54,7 +52,7 @@ impl State {
             None => SysConfig::in_own_database(own_database, &table),
         });
         let platform = Arc::new(PlantClient {
-            upstream: Upstream::new("plant", config.plant_upstream(), &telemetry),
+            upstream: Arc::new(Upstream::new("plant", config.plant_upstream(), &telemetry)),
             expired_token_codes: config.plant.expired_token_codes.0.clone(),
         });
         let plant_ports = PlantPorts {
@@ -72,18 +70,10 @@ impl State {
             sessions: stores.sessions,
             limiter: stores.limiter,
             plant: Arc::new(PlantState::new(plant_ports, config.plant.token_ttl.0)),
-            freight_api: freight_api(config, &telemetry),
+            freight_upstream: Arc::new(Upstream::new("freight", config.freight_upstream(), &telemetry)),
             telemetry,
         }
     }
-}
-
-fn freight_api(config: &Config, telemetry: &Telemetry) -> Option<Arc<dyn FreightApi>> {
-    Some(Arc::new(FreightClient {
-        base_url: config.freight.base_url.clone()?,
-        upstream: Upstream::new("freight", config.freight_upstream(), telemetry),
-        wire: config.freight.wire(),
-    }))
 }
 
 impl SharedStores {

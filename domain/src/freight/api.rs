@@ -2,7 +2,7 @@ use async_trait::async_trait;
 
 use super::FreightQuery;
 use crate::{
-    backend::{CallContext, TransportError},
+    backend::{CallContext, UpstreamError},
     code::ErrorCode,
     records::{Paging, ReplyData, ReplyKind},
     secret::Token,
@@ -38,7 +38,7 @@ pub struct FreightError {
 #[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
 pub enum FreightErrorKind {
     #[error(transparent)]
-    NoReply(TransportError),
+    NoReply(UpstreamError),
     #[error("the back end answered HTTP {status}")]
     HttpError { status: u16, meaning: ErrorCode },
     /// The back end answered with another code than the one for success.

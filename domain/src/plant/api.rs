@@ -6,7 +6,7 @@ use super::{
     AiSystem, ApprovedBatch, OnlineStatus, OnlineStatusQuery, Page, Project, Strategy, StrategySearch, SystemSearch,
 };
 use crate::{
-    backend::{CallContext, TransportError},
+    backend::{CallContext, UpstreamError},
     code::ErrorCode,
     secret::Token,
     text::printable,
@@ -39,13 +39,13 @@ pub struct PlantError {
 
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub enum PlantErrorKind {
-    NoReply(TransportError),
+    NoReply(UpstreamError),
 
     /// The platform read the request and said no, with this code of its own.
     Refused {
         platform_code: String,
     },
-    /// The account may not do this.
+    /// The platform turned the request away by its status alone. The account, or what was asked, is at fault.
     Denied,
     TooManyCalls,
     /// A proxy cannot reach the platform.

@@ -6,18 +6,18 @@ use jiff::Timestamp;
 use super::{PlantError, Project};
 use crate::{backend::CallContext, digest::Digest, secret::Token, store::StoreError};
 
-const FIRST_REST: Duration = Duration::from_secs(10);
-const LONGEST_REST: Duration = Duration::from_mins(15);
-/// How long a refused login counts toward the next rest.
+const FIRST_PAUSE: Duration = Duration::from_secs(10);
+const LONGEST_PAUSE: Duration = Duration::from_mins(15);
+/// How long a refused login counts toward the next pause.
 pub const REFUSALS_COUNT_FOR: Duration = Duration::from_hours(1);
 
-/// How long credentials rest after their `refusals`-th refusal in a row, so that an eager agent
+/// How long credentials are not tried after their `refusals`-th refusal in a row, so that an eager agent
 /// does not lock the account.
-pub fn rest_after(refusals: u32) -> Duration {
+pub fn pause_after(refusals: u32) -> Duration {
     let doublings = refusals.saturating_sub(1);
-    FIRST_REST
+    FIRST_PAUSE
         .saturating_mul(2_u32.saturating_pow(doublings))
-        .min(LONGEST_REST)
+        .min(LONGEST_PAUSE)
 }
 
 #[derive(Debug, Clone, PartialEq)]
@@ -67,8 +67,8 @@ pub trait TokenCache: Send + Sync {
 pub trait LoginRefusals: Send + Sync {
     /// Counts one more refusal, and says how many there now are in a row.
     async fn count(&self, credentials: &Digest) -> Result<u32, StoreError>;
-    async fn rest(&self, credentials: &Digest, duration: Duration) -> Result<(), StoreError>;
-    async fn is_resting(&self, credentials: &Digest) -> Result<bool, StoreError>;
-    /// Ends the rest, and sets the count back to zero.
+    async fn pause(&self, credentials: &Digest, duration: Duration) -> Result<(), StoreError>;
+    async fn is_paused(&self, credentials: &Digest) -> Result<bool, StoreError>;
+    /// Ends the pause, and sets the count back to zero.
     async fn forget(&self, credentials: &Digest) -> Result<(), StoreError>;
 }

@@ -11,13 +11,13 @@ pub struct WritePolicy {
     /// Another application edits the projects row, and an approval must not follow it elsewhere.
     pub base_url: BaseUrl,
     pub review: String,
-    pub confirm: Confirm,
+    pub confirm: Asker,
     pub rules: NonEmpty<PointRule>,
 }
 
 /// Who asks the person before a write.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Confirm {
+pub enum Asker {
     Gateway,
     Client,
 }

@@ -1,8 +1,8 @@
 use opsgate_domain::{
-    backend::{BaseUrl, TransportError},
+    backend::{BaseUrl, UpstreamError},
     code::ErrorCode,
     freight::FreightErrorKind,
-    plant::rest_after,
+    plant::pause_after,
 };
 
 #[test]
@@ -39,9 +39,9 @@ fn a_base_url_with_anything_else_is_refused() {
 }
 
 #[test]
-fn the_rest_after_a_refused_login_doubles_up_to_15_minutes() {
+fn the_pause_after_a_refused_login_doubles_up_to_15_minutes() {
     assert_eq!(
-        [1, 2, 3, 7, 8, u32::MAX].map(|refusals| rest_after(refusals).as_secs()),
+        [1, 2, 3, 7, 8, u32::MAX].map(|refusals| pause_after(refusals).as_secs()),
         [10, 20, 40, 640, 900, 900]
     );
 }
@@ -59,12 +59,12 @@ fn each_freight_failure_has_its_code() {
         (FreightErrorKind::NotEnabled, "MCP_1002"),
         (status(ErrorCode::Forbidden), "MCP_1003"),
         (refused(Some(ErrorCode::NotFound)), "MCP_2002"),
-        (FreightErrorKind::NoReply(TransportError::TooLarge), "MCP_2003"),
+        (FreightErrorKind::NoReply(UpstreamError::TooLarge), "MCP_2003"),
         (FreightErrorKind::TooManyValues, "MCP_2003"),
         (status(ErrorCode::TooManyCalls), "MCP_3001"),
-        (FreightErrorKind::NoReply(TransportError::Overloaded), "MCP_5001"),
-        (FreightErrorKind::NoReply(TransportError::TimedOut), "MCP_5002"),
-        (FreightErrorKind::NoReply(TransportError::TimedOutWaiting), "MCP_5002"),
+        (FreightErrorKind::NoReply(UpstreamError::Overloaded), "MCP_5001"),
+        (FreightErrorKind::NoReply(UpstreamError::TimedOut), "MCP_5002"),
+        (FreightErrorKind::NoReply(UpstreamError::TimedOutWaiting), "MCP_5002"),
         (FreightErrorKind::Malformed(String::new()), "MCP_9001"),
         (refused(None), "MCP_9001"),
     ] {
@@ -75,5 +75,6 @@ fn each_freight_failure_has_its_code() {
         );
         assert_eq!(ErrorCode::from_backend(code), Some(error.code()));
     }
+    assert_eq!(ErrorCode::Cancelled.chinese_message(), "调用已取消。");
     assert_eq!(["MCP_0000", "WRITE_UNKNOWN"].map(ErrorCode::from_backend), [None, None]);
 }

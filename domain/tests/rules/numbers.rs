@@ -79,6 +79,7 @@ fn a_date_may_be_typed_in_any_spelling_that_starts_with_the_year() {
         "2026年1月5日",
         "2026 年 1 月 5 日",
         "2026年01月05号",
+        "2026 年 1 月 5 号",
         " ２０２６／１／５ ",
         "20260105",
     ] {

@@ -2,7 +2,7 @@ use opsgate_domain::{
     access::Caller,
     call::Transport,
     non_empty::NonEmpty,
-    plant::{Batch, Confirm, Limit, PointPattern, PointRule, PointWrite, Project, Ticket, WritePolicy, plain_decimal},
+    plant::{Asker, Batch, Limit, PointPattern, PointRule, PointWrite, Project, Ticket, WritePolicy, plain_decimal},
 };
 use proptest::prelude::*;
 
@@ -22,7 +22,7 @@ fn policy(rules: Vec<(&str, Limit)>) -> WritePolicy {
     WritePolicy {
         base_url: "http://plant".parse().unwrap(),
         review: "R".into(),
-        confirm: Confirm::Client,
+        confirm: Asker::Client,
         rules,
     }
 }

@@ -64,7 +64,7 @@ impl TokenCache for FakeTokens {
 #[derive(Default)]
 pub struct Refusals {
     count: u32,
-    rest_until: Option<Instant>,
+    paused_until: Option<Instant>,
 }
 
 pub type FakeLoginRefusals = Fake<HashMap<Digest, Refusals>>;
@@ -78,14 +78,17 @@ impl LoginRefusals for FakeLoginRefusals {
         Ok(refusals.count)
     }
 
-    async fn rest(&self, credentials: &Digest, duration: Duration) -> Result<(), StoreError> {
-        self.reach()?.entry(credentials.clone()).or_default().rest_until = Some(Instant::now() + duration);
+    async fn pause(&self, credentials: &Digest, duration: Duration) -> Result<(), StoreError> {
+        self.reach()?.entry(credentials.clone()).or_default().paused_until = Some(Instant::now() + duration);
         Ok(())
     }
 
-    async fn is_resting(&self, credentials: &Digest) -> Result<bool, StoreError> {
-        let rest_until = self.reach()?.get(credentials).and_then(|refusals| refusals.rest_until);
-        Ok(is_ahead(rest_until))
+    async fn is_paused(&self, credentials: &Digest) -> Result<bool, StoreError> {
+        let paused_until = self
+            .reach()?
+            .get(credentials)
+            .and_then(|refusals| refusals.paused_until);
+        Ok(is_ahead(paused_until))
     }
 
     async fn forget(&self, credentials: &Digest) -> Result<(), StoreError> {

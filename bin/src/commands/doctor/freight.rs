@@ -7,7 +7,7 @@ use opsgate_application::{
 };
 use opsgate_domain::{JsonObject, code::ErrorCode, freight::FreightErrorKind, text::loggable_name};
 
-use super::{Report, transport_mend};
+use super::{Report, no_reply_mend};
 use crate::{commands::call::with_hint, error::Error, terminal::while_waiting, wiring::App};
 
 const ENABLED_LIST: &str = "freight, enabled list";
@@ -126,7 +126,7 @@ fn call_mend(failure: &Failure, route_setting: &str) -> String {
         return "Run `opsgate doctor` without --call.".to_owned();
     };
     match (error, failure.code) {
-        (FreightErrorKind::NoReply(error), _) => transport_mend(error, "freight.base_url", "freight"),
+        (FreightErrorKind::NoReply(error), _) => no_reply_mend(error, "freight.base_url", "freight"),
         (FreightErrorKind::Refused { meaning: None, .. }, _) => {
             "`opsgate call` shows the reply; code 0 is usually a ThinkPHP exception. Give a code of your own its \
              meaning in freight.codes."

@@ -2,11 +2,11 @@ use std::sync::Arc;
 
 use opsgate_application::admin::{PlantHealth, SystemSample, WriteStatus, WrongToken};
 use opsgate_domain::{
-    plant::{Condition, Confirm, Control, PlantError, PlantErrorKind, Project, ProjectState, Projects},
+    plant::{Asker, Condition, Control, PlantError, PlantErrorKind, Project, ProjectState, Projects},
     store::{StoreError, StoreErrorKind},
 };
 
-use super::{Report, transport_mend};
+use super::{Report, no_reply_mend};
 use crate::{terminal::while_waiting, wiring::App};
 
 /// Gives the number of entries, if the projects row can be read.
@@ -159,7 +159,7 @@ impl ProjectReport<'_> {
                 ),
             ),
             WriteStatus::On(policy) => {
-                let asker = if policy.confirm == Confirm::Gateway {
+                let asker = if policy.confirm == Asker::Gateway {
                     "gateway"
                 } else {
                     "client"
@@ -176,7 +176,7 @@ impl ProjectReport<'_> {
     fn platform_error(&mut self, check: &str, error: &PlantError, mend_if_refused: &str) {
         let address = format!("the base_url (set with {})", self.update_command());
         let mend = match &error.kind {
-            PlantErrorKind::NoReply(error) => transport_mend(error, &address, "plant"),
+            PlantErrorKind::NoReply(error) => no_reply_mend(error, &address, "plant"),
             PlantErrorKind::Refused { .. } | PlantErrorKind::Denied => mend_if_refused.to_owned(),
             PlantErrorKind::TooManyCalls | PlantErrorKind::Unavailable | PlantErrorKind::Crashed => {
                 "Check the platform, and try again later.".to_owned()

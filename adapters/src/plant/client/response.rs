@@ -1,14 +1,14 @@
 //! A platform's HTTP response, and the errors that can be made of it.
 
 use opsgate_domain::{
-    backend::TransportError,
+    backend::UpstreamError,
     plant::{PlantError, PlantErrorKind, Project},
     secret::redact,
-    text::first_chars,
+    text::{first_chars, loggable_name},
 };
 use secrecy::ExposeSecret;
 
-use super::reply::ReplyFields;
+use super::reply_fields::ReplyFields;
 
 const QUOTED_CHARS: usize = 300;
 
@@ -32,10 +32,11 @@ impl PlantResponse<'_> {
     }
 
     /// For a reply whose `field` holds another code than 0.
-    pub(super) fn code_error(&self, field: &str, code: f64, message: Option<&str>) -> PlantError {
+    pub(super) fn code_error(&self, field: &str, code: &str, message: Option<&str>) -> PlantError {
+        let code = loggable_name(code);
         PlantError {
             kind: PlantErrorKind::Refused {
-                platform_code: code.to_string(),
+                platform_code: code.to_owned(),
             },
             is_token_expired: false,
             summary: format!("{} answered {field} {code}", self.route),
@@ -79,7 +80,7 @@ impl PlantResponse<'_> {
     }
 }
 
-pub(super) fn no_reply(route: &str, error: TransportError) -> PlantError {
+pub(super) fn no_reply(route: &str, error: UpstreamError) -> PlantError {
     PlantError {
         summary: format!("{route}: {error}"),
         kind: PlantErrorKind::NoReply(error),

@@ -27,7 +27,11 @@ use crate::{
 /// JSON-RPC leaves this code to the server.
 const REFUSED: i32 = -32001;
 
-pub(in crate::web) async fn report(State(telemetry): State<Arc<Telemetry>>, request: Request, next: Next) -> Response {
+pub(in crate::web) async fn refusals(
+    State(telemetry): State<Arc<Telemetry>>,
+    request: Request,
+    next: Next,
+) -> Response {
     let sender = Sender::of(request.headers());
     let mut response = next.run(request).await;
 

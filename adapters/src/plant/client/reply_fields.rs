@@ -7,25 +7,34 @@ use opsgate_domain::plant::{
 use serde::de::{MapAccess, SeqAccess};
 use serde_json::Value;
 
-use super::skim::{Skim, Skimmed, next_key, skip_value};
+use super::skim::{Skim, Skimmed, next_key, skim_value};
 
 /// Any number in a reply may be a float, or text.
 #[derive(Default)]
 pub(super) struct ReplyFields {
-    pub errcode: Option<f64>,
+    pub errcode: Code,
     pub msg: Option<String>,
-    pub state: Option<f64>,
+    pub state: Code,
     pub state_info: Option<String>,
     pub token: Option<String>,
     page: Option<f64>,
     total_pages: Option<f64>,
-    results: Records,
-    details: Records,
+    results: SkimmedRecords,
+    details: SkimmedRecords,
+}
+
+/// What `errcode` or `state` holds. Only zero means success.
+#[derive(Default)]
+pub(super) enum Code {
+    #[default]
+    Absent,
+    Zero,
+    Other(String),
 }
 
 /// A list of records, or an object of them.
 #[derive(Default)]
-struct Records {
+struct SkimmedRecords {
     /// Each with its key in the object. A record takes more memory than its JSON may, so there is a limit.
     kept: Vec<(CompactString, RecordFields)>,
     count: usize,
@@ -93,16 +102,16 @@ impl Skim for ReplyFields {
             return Ok(false);
         };
         match key.as_str() {
-            "errcode" => self.errcode = number(object.next_value()?),
-            "state" => self.state = number(object.next_value()?),
+            "errcode" => self.errcode = code(object.next_value()?),
+            "state" => self.state = code(object.next_value()?),
             "page" => self.page = number(object.next_value()?),
             "total_pages" => self.total_pages = number(object.next_value()?),
             "msg" => self.msg = message(object.next_value()?),
             "state_info" => self.state_info = message(object.next_value()?),
             "token" => self.token = object.next_value::<Value>()?.as_str().map(str::to_owned),
-            "results" => Skimmed(self.results) = object.next_value()?,
-            "details" => Skimmed(self.details) = object.next_value()?,
-            _ => skip_value(object)?,
+            "results" => self.results = skim_value(object)?,
+            "details" => self.details = skim_value(object)?,
+            _ => skim_value::<(), _>(object)?,
         }
         Ok(true)
     }
@@ -118,13 +127,13 @@ impl Skim for RecordFields {
             "status" => self.status = number(object.next_value()?),
             "control_mode" => self.control = control(number(object.next_value()?) == Some(1.0)),
             "auto_exec" => self.control = control(object.next_value::<Value>()? == true),
-            _ => skip_value(object)?,
+            _ => skim_value::<(), _>(object)?,
         }
         Ok(true)
     }
 }
 
-impl Skim for Records {
+impl Skim for SkimmedRecords {
     fn next_member<'de, A: MapAccess<'de>>(&mut self, object: &mut A) -> Result<bool, A::Error> {
         let Some((key, Skimmed(record))) = object.next_entry()? else {
             return Ok(false);
@@ -142,7 +151,7 @@ impl Skim for Records {
     }
 }
 
-impl Records {
+impl SkimmedRecords {
     fn add(&mut self, key: CompactString, record: RecordFields) {
         self.count += 1;
         if self.kept.len() < MAX_PAGE_SIZE {
@@ -156,6 +165,18 @@ fn control(is_automatic: bool) -> Control {
         Control::Automatic
     } else {
         Control::AdviceOnly
+    }
+}
+
+fn code(value: Value) -> Code {
+    let Some(text) = message(value).filter(|text| !text.is_empty()) else {
+        return Code::Absent;
+    };
+    match text.parse::<f64>() {
+        Ok(0.0) => Code::Zero,
+        // So that 401.0 is spelt 401.
+        Ok(number) => Code::Other(number.to_string()),
+        Err(_) => Code::Other(text),
     }
 }
 

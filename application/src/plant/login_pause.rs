@@ -1,11 +1,11 @@
-//! Lets refused credentials rest, so that an eager agent does not lock the account.
+//! Pauses logins after a refusal, so that an eager agent does not lock the account.
 
 use std::{sync::Arc, time::Duration};
 
 use opsgate_domain::{
     code::ErrorCode,
     digest::Digest,
-    plant::{LoginRefusals, PlantError, rest_after},
+    plant::{LoginRefusals, PlantError, pause_after},
 };
 use tokio::time::{Instant, timeout};
 
@@ -16,20 +16,20 @@ const ADVICE: &str = "Check the project's base_url, username and password.";
 
 /// Kept in memory, which always works, and in a store, where the next `opsgate call` and other instances find it.
 /// The store gets a `time_limit` each time, and a login goes on without it.
-pub(super) struct LoginRest {
+pub(super) struct LoginPause {
     credentials: Digest,
     shared: Arc<dyn LoginRefusals>,
     refusals_in_a_row: u32,
-    current: Option<Rest>,
+    current: Option<Pause>,
 }
 
-struct Rest {
+struct Pause {
     until: Instant,
     /// What calls are told until then.
     failure: Failure,
 }
 
-impl LoginRest {
+impl LoginPause {
     pub(super) fn new(credentials: Digest, shared: Arc<dyn LoginRefusals>) -> Self {
         Self {
             credentials,
@@ -39,14 +39,14 @@ impl LoginRest {
         }
     }
 
-    /// It fails while the credentials rest.
+    /// It fails while the pause lasts.
     pub(super) async fn check(&self, time_limit: Duration) -> Result<(), Failure> {
-        if let Some(rest) = &self.current
-            && Instant::now() < rest.until
+        if let Some(pause) = &self.current
+            && Instant::now() < pause.until
         {
-            return Err(rest.failure.clone());
+            return Err(pause.failure.clone());
         }
-        if let Ok(Ok(true)) = timeout(time_limit, self.shared.is_resting(&self.credentials)).await {
+        if let Ok(Ok(true)) = timeout(time_limit, self.shared.is_paused(&self.credentials)).await {
             let reason = format!(
                 "the platform has just refused the login, so these credentials rest. {ADVICE} \
                  `opsgate doctor` tries them at once."
@@ -66,8 +66,8 @@ impl LoginRest {
             Ok(Ok(in_all_processes)) => in_all_processes,
             _ => self.refusals_in_a_row + 1,
         };
-        let duration = rest_after(self.refusals_in_a_row);
-        timeout(time_limit, self.shared.rest(&self.credentials, duration))
+        let duration = pause_after(self.refusals_in_a_row);
+        timeout(time_limit, self.shared.pause(&self.credentials, duration))
             .await
             .ok();
 
@@ -77,7 +77,7 @@ impl LoginRest {
             duration.as_secs()
         );
         let failure = platform_failure(&preamble, refusal);
-        self.current = Some(Rest {
+        self.current = Some(Pause {
             until: Instant::now() + duration,
             failure: failure.clone(),
         });

@@ -1,5 +1,8 @@
 //! Picks a few members out of JSON, and builds no tree of the rest. A value of another type than expected is no
 //! error: it only yields nothing.
+//!
+//! To skim an object, implement [`Skim::next_member`]: take the [`next_key`], read the value if you want it, and
+//! otherwise pass over it with `skim_value::<(), _>`. Then deserialise `Skimmed<YourType>`.
 
 use std::{fmt, marker::PhantomData};
 
@@ -35,9 +38,10 @@ pub(super) fn next_key<'de, A: MapAccess<'de>>(object: &mut A) -> Result<Option<
     object.next_key()
 }
 
-pub(super) fn skip_value<'de, A: MapAccess<'de>>(object: &mut A) -> Result<(), A::Error> {
-    object.next_value::<Skipped>()?;
-    Ok(())
+/// What `T` keeps of the value that follows a key.
+pub(super) fn skim_value<'de, T: Skim, A: MapAccess<'de>>(object: &mut A) -> Result<T, A::Error> {
+    let Skimmed(kept) = object.next_value()?;
+    Ok(kept)
 }
 
 impl<'de, T: Skim> Deserialize<'de> for Skimmed<T> {
