@@ -8,7 +8,7 @@ mod redis;
 pub(crate) mod sql;
 mod sqlite;
 
-pub use database_url::DatabaseUrl;
+pub use database_url::{DatabaseUrl, MySqlUrl};
 pub(crate) use mysql::MySqlDatabase;
 pub use sqlite::SqliteDatabase;
 

@@ -131,7 +131,7 @@ impl CallLog for Telemetry {
                     transport = caller.transport.as_str(),
                     tool,
                     subject = caller.grants.subject.as_deref(),
-                    session = caller.session.as_ref().map(Digest::short),
+                    session = caller.session_hash(),
                     client_request = caller.client_request.as_ref().map(Digest::short),
                     outcome,
                     duration_ms = duration.as_micros() as f64 / 1000.0,

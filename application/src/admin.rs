@@ -1,13 +1,15 @@
 //! What operators do. A command parses its input, calls one of these, and words the result.
 
-mod history;
+mod pauses;
 mod plant_health;
 mod projects;
 mod store_health;
 mod tool_health;
+mod write_history;
 
-pub use history::{History, HistoryQuery, WriteHistory};
-pub use plant_health::{PlantHealth, ProjectHealth, SystemSample, WriteStatus, WrongToken};
-pub use projects::{ProjectAdmin, SavedProject};
+pub use pauses::{PauseAdmin, PauseError};
+pub use plant_health::{PlantHealth, ProjectHealth, SystemSample, WrongToken};
+pub use projects::{PasswordError, ProjectAdmin, SavedProject};
 pub use store_health::{StoreFindings, StoreHealth};
 pub use tool_health::{FreightFindings, ToolFinding, ToolHealth};
+pub use write_history::WriteHistory;

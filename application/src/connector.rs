@@ -62,6 +62,7 @@ pub struct ConnectorCall<'a> {
     /// They fit the tool's definition, and the defaults are filled in.
     pub arguments: JsonObject,
     pub confirmation: Confirmation,
+    pub client: Option<String>,
 }
 
 /// What a back end answered, before it is presented.

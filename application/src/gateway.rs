@@ -33,6 +33,8 @@ pub struct Call<'a> {
     pub tool: &'a str,
     pub arguments: JsonObject,
     pub confirmation: Confirmation,
+    /// What the MCP client calls itself, if the request says.
+    pub client: Option<String>,
 }
 
 /// The last step of a call: what is made of the back end's answer.
@@ -123,6 +125,7 @@ impl Gateway {
             tool,
             arguments: arguments.map_err(|error| error.into_failure(&**connector))?,
             confirmation: call.confirmation,
+            client: call.client,
         };
         match connector.execute(call).await? {
             Progress::Done(output) => match finish(output) {

@@ -18,5 +18,5 @@ pub use catalogue::{Catalogue, RepeatedToolName};
 pub use connector::{Connector, ConnectorCall, ErrorForm, Language, Records, ToolOutput};
 pub use failure::{Cause, Failure};
 pub use gateway::{Call, Gateway};
-pub use outcome::{Confirmation, Handled, Progress, Question};
+pub use outcome::{Answer, Confirmation, Handled, Medium, Progress, Question};
 pub use similar_names::closest_name;

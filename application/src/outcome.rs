@@ -37,7 +37,40 @@ pub struct Question {
 /// What a transport knows about the person's consent to a write.
 #[derive(Debug, Clone)]
 pub enum Confirmation {
-    CannotAsk { reason: &'static str },
-    CanAsk,
-    Answered { ticket: Ticket, confirmed: bool },
+    /// `reason` gives the cause, and what to do instead.
+    CannotAsk {
+        reason: &'static str,
+    },
+    CanAsk(Medium),
+    /// The person said yes before anything was shown.
+    GivenInAdvance,
+    Answered {
+        ticket: Ticket,
+        medium: Medium,
+        answer: Answer,
+    },
+}
+
+/// Where a question is shown.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Medium {
+    /// An MCP client's form, which has room for one short line.
+    Elicitation,
+    Terminal,
+}
+
+/// What came of a question. Only the first lets a write go.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Answer {
+    Yes,
+    No,
+    /// The form was submitted, but `confirm` was not true.
+    NotTicked,
+    /// The form was closed without a decision.
+    Dismissed,
+    TimedOut,
+    /// The call was cancelled, or the client left.
+    Abandoned,
+    /// The client answered with an error.
+    ClientFailed,
 }

@@ -52,16 +52,22 @@ pub(crate) fn present(output: ToolOutput) -> Result<Presented, ViewError> {
     }
 }
 
-fn present_json(mut json: String, note: Option<String>) -> Presented {
-    // Put in as text, so that the back end's own text stays as it is.
-    if let Some(note) = note {
-        let closing_brace = json.trim_end().len().saturating_sub(1);
-        json.insert_str(closing_brace, &format!(",\"mcp_note\":{}", json!(note)));
-    }
+fn present_json(json: String, note: Option<String>) -> Presented {
+    let text = match note {
+        Some(note) => with_note_first(&json, &note),
+        None => json,
+    };
     Presented {
-        structured: json.clone(),
-        text: json,
+        structured: text.clone(),
+        text,
     }
+}
+
+/// First, so that the note survives a client that cuts the result. The object's own text stays as it is.
+pub(crate) fn with_note_first(object: &str, note: &str) -> String {
+    let members = object.trim_start().trim_start_matches('{');
+    let comma = if members.trim_start().starts_with('}') { "" } else { "," };
+    ["{\"mcp_note\":", &json!(note).to_string(), comma, members].concat()
 }
 
 fn present_records(Records { view, data, paging, .. }: &Records) -> Result<Presented, ViewError> {

@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use clap::{Parser, Subcommand};
 
-use crate::commands::{audit, call, connect, doctor, project, session, tools};
+use crate::commands::{audit, call, connect, doctor, project, session, tools, writes};
 
 /// An MCP gateway that lets AI agents use plant and freight systems without holding their credentials.
 #[derive(Parser)]
@@ -55,6 +55,9 @@ pub(crate) enum Command {
     Tools(tools::Options),
     /// Call a tool, and print the back end's own reply
     Call(call::Options),
+    /// Stop or allow all point writes to a project
+    #[command(subcommand, after_help = "Example:\n  opsgate writes pause tower")]
+    Writes(writes::Command),
     /// Show the point writes
     Audit(audit::Options),
     /// Print shell completions

@@ -11,6 +11,7 @@ mod serve;
 pub(crate) mod session;
 pub(crate) mod tools;
 mod tour;
+pub(crate) mod writes;
 
 use std::io::{self, Write};
 
@@ -20,7 +21,7 @@ use opsgate_domain::call::Transport;
 
 use crate::{
     cli::{Cli, Command},
-    config::{Config, ConfigFile},
+    config::ConfigFile,
     demo::Demo,
     error::Error,
     logging::{self, Flusher},
@@ -39,6 +40,7 @@ pub(crate) async fn run(Cli { config, demo, command }: Cli) -> Result<(), Error>
         Command::Doctor(options) => doctor::run(&start(&file, demo).await?, &file, options).await,
         Command::Session(command) => session::run(&start(&file, demo).await?, command).await,
         Command::Audit(options) => audit::run(&start(&file, demo).await?, options).await,
+        Command::Writes(command) => writes::run(&start(&file, demo).await?, command).await,
         Command::Stdio => {
             let (app, _log) = start_with_log(&file, demo).await?;
             serve_stdio(&app).await
@@ -62,7 +64,7 @@ async fn start(file: &ConfigFile, demo: bool) -> Result<App, Error> {
     if demo {
         Demo::start().await?.into_app(file).await
     } else {
-        App::new(Config::load(file)?, None)
+        App::load(file)
     }
 }
 

@@ -2,6 +2,7 @@
 
 mod database;
 mod freight;
+mod live_policies;
 mod log;
 mod plant;
 mod serving;
@@ -15,6 +16,7 @@ use std::{
 };
 
 use etcetera::{BaseStrategy, base_strategy::choose_native_strategy};
+pub(crate) use live_policies::LivePolicies;
 pub(crate) use log::{LogFormat, LogSection};
 use opsgate_adapters::{store::DatabaseUrl, upstream::UpstreamSettings};
 use opsgate_application::{Catalogue, freight::FreightConnector};
@@ -29,6 +31,7 @@ use crate::error::Error;
 pub(crate) struct Config {
     pub data_dir: PathBuf,
     pub database: database::DatabaseSection,
+    pub audit: database::AuditSection,
     pub plant: plant::PlantSection,
     pub freight: freight::FreightSection,
     upstream: UpstreamSection,
@@ -123,6 +126,14 @@ impl Config {
 
     pub(crate) fn audit_file(&self) -> PathBuf {
         self.data_dir.join("audit.jsonl")
+    }
+
+    /// Where the audit is, as a message names it.
+    pub(crate) fn audit_name(&self) -> String {
+        match self.audit.url {
+            Some(_) => "the table opsgate_audit at audit.url".to_owned(),
+            None => self.audit_file().display().to_string(),
+        }
     }
 
     /// `None` if the projects are in `opsgate.db`.

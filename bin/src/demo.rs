@@ -8,7 +8,7 @@ use std::{io, net::Ipv4Addr};
 
 use axum::Router;
 use freight::DemoFreight;
-use opsgate_domain::plant::Project;
+use opsgate_domain::plant::{Project, ProjectZone};
 use plant::DemoPlant;
 use tokio::net::TcpListener;
 
@@ -33,11 +33,9 @@ impl Demo {
     }
 
     pub(crate) async fn into_app(self, file: &ConfigFile) -> Result<App, Error> {
-        let state = tempfile::Builder::new().prefix("opsgate-demo-").tempdir()?;
-        let app = App::new(
-            Config::for_demo(file, &self.settings(), state.path().to_owned())?,
-            Some(state),
-        )?;
+        let folder = tempfile::Builder::new().prefix("opsgate-demo-").tempdir()?;
+        let config = Config::for_demo(file, &self.settings(), folder.path().to_owned())?;
+        let app = App::for_demo(config, folder)?;
         for site in &plant::SITES {
             let base_url = self.plant.base_url(site.key).parse().map_err(io::Error::other)?;
             let (key, name) = (site.key.to_owned(), site.name.to_owned());
@@ -47,6 +45,7 @@ impl Demo {
                 base_url,
                 username: plant::USERNAME.to_owned(),
                 password: site.password.into(),
+                time_zone: ProjectZone::NotStated,
             };
             app.projects().save(&project).await?;
         }

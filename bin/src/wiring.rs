@@ -2,13 +2,13 @@
 
 mod state;
 
-use std::{env, sync::Arc};
+use std::{path::PathBuf, sync::Arc};
 
-use opsgate_adapters::freight::FreightClient;
+use opsgate_adapters::{freight::FreightClient, plant::AuditFile};
 use opsgate_application::{
     Catalogue, Gateway,
     access::{Quotas, Sessions},
-    admin::{PlantHealth, ProjectAdmin, StoreHealth, ToolHealth, WriteHistory},
+    admin::{PauseAdmin, PlantHealth, ProjectAdmin, StoreHealth, ToolHealth, WriteHistory},
     freight::FreightConnector,
     plant::PlantConnector,
 };
@@ -16,7 +16,10 @@ use opsgate_domain::{access::Caller, call::Transport};
 use state::State;
 use tempfile::TempDir;
 
-use crate::{config::Config, error::Error};
+use crate::{
+    config::{Config, ConfigFile, LivePolicies},
+    error::Error,
+};
 
 /// What a command works with.
 pub(crate) struct App {
@@ -29,8 +32,19 @@ pub(crate) struct App {
 }
 
 impl App {
-    pub(crate) fn new(config: Config, demo_folder: Option<TempDir>) -> Result<Self, Error> {
-        let state = State::new(&config);
+    pub(crate) fn load(file: &ConfigFile) -> Result<Self, Error> {
+        let config = Config::load(file)?;
+        let policies = LivePolicies::new(&config, Some(file.clone()));
+        Self::new(config, policies, None)
+    }
+
+    pub(crate) fn for_demo(config: Config, folder: TempDir) -> Result<Self, Error> {
+        let policies = LivePolicies::new(&config, None);
+        Self::new(config, policies, Some(folder))
+    }
+
+    fn new(config: Config, policies: LivePolicies, demo_folder: Option<TempDir>) -> Result<Self, Error> {
+        let state = State::new(&config, policies);
         let freight = Arc::new(freight_connector(&config, &state));
         let gateway = Arc::new(gateway(&config, &state, &freight)?);
         Ok(Self {
@@ -47,14 +61,9 @@ impl App {
     }
 
     pub(crate) fn local_caller(&self, transport: Transport) -> Caller {
-        let user = ["USER", "USERNAME", "LOGNAME"]
-            .iter()
-            .find_map(|name| env::var(name).ok());
-        Caller::local(
-            transport,
-            user.as_deref().unwrap_or("unknown"),
-            self.config.freight.token.clone(),
-        )
+        // From the operating system: anyone can set a variable.
+        let account = whoami::username().unwrap_or_else(|_| "unknown".to_owned());
+        Caller::local(transport, &account, self.config.freight.token.clone())
     }
 
     pub(crate) fn sessions(&self) -> Sessions {
@@ -64,9 +73,24 @@ impl App {
         }
     }
 
-    pub(crate) fn projects(&self) -> ProjectAdmin {
+    pub(crate) fn projects(&self) -> ProjectAdmin<'_> {
         ProjectAdmin {
-            config: self.state.plant.ports.projects.clone(),
+            ports: &self.state.plant.ports,
+            timeout: self.config.plant.timeout.0,
+        }
+    }
+
+    pub(crate) fn pauses(&self) -> PauseAdmin<'_> {
+        PauseAdmin {
+            ports: &self.state.plant.ports,
+            operator: self.local_caller(Transport::Cli),
+        }
+    }
+
+    /// The history in these files, such as another machine's.
+    pub(crate) fn history_in(&self, files: Vec<PathBuf>) -> WriteHistory {
+        WriteHistory {
+            audit: Arc::new(AuditFile::new(self.config.audit_file()).searching_only(files)),
         }
     }
 

@@ -1,5 +1,6 @@
 # Two instances, Redis and nginx. In this folder:
-#   1. Put config.toml (with http.public_url; readable by user 10001), fullchain.pem and privkey.pem into local/.
+#   1. Put config.toml (with http.public_url), fullchain.pem and privkey.pem into local/.
+#      User 10001 must be able to read local/ and config.toml, and must not be able to read privkey.pem.
 #   2. Set your host name in nginx.conf.
 #   3. export REDIS_PASSWORD=$(openssl rand -hex 24), and keep it.
 #   4. docker compose up -d --build
@@ -18,7 +19,8 @@ x-gateway: &gateway
   read_only: true
   cap_drop: [ALL]
   volumes:
-    - ./local/config.toml:/etc/opsgate/config.toml:ro
+    # The folder, because a mounted file would keep the old write policies after an editor has replaced it.
+    - ./local:/etc/opsgate:ro
     - gateway-data:/var/lib/opsgate
 
 services:

@@ -52,14 +52,6 @@ impl UpstreamError {
             _ => ErrorCode::Unavailable,
         }
     }
-
-    /// Whether the request certainly did not leave.
-    pub fn was_not_sent(&self) -> bool {
-        matches!(
-            self,
-            Self::Overloaded | Self::TimedOutWaiting | Self::NotConnected(_) | Self::Untrusted(_) | Self::NotTls
-        )
-    }
 }
 
 /// An http or https address, perhaps with a path prefix, to which routes are appended.

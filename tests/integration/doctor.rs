@@ -34,7 +34,11 @@ async fn a_healthy_set_up_passes_and_nothing_is_written_or_exported() {
     .await;
     let home = Home::with_plant(
         &recorder.url,
-        &format!("{}\n{}", freight_at(&recorder.url), policy_for(&recorder.url, "client")),
+        &format!(
+            "{}\n{}",
+            freight_at(&recorder.url),
+            policy_for(&recorder.url, "gateway")
+        ),
     )
     .await;
     let report = home.run(&["doctor"]).await.succeeded();

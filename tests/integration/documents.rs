@@ -20,7 +20,7 @@ async fn each_tool_has_a_snapshot_of_a_presented_result() {
         let reply = gateway.call(tool, &arguments).await;
         insta::assert_snapshot!(
             tool,
-            without_links(&format!(
+            comparable(&format!(
                 "{}\n\n{}\n\n{}",
                 definition["annotations"],
                 reply.text(),

@@ -17,7 +17,7 @@ pub(crate) use examples::*;
 pub(crate) use mcp::*;
 use opsgate::demo::{Demo, plant::SITES};
 pub(crate) use process::*;
-use serde_json::Value;
+use serde_json::{Value, json};
 pub(crate) use servers::*;
 pub(crate) use stub::*;
 use tempfile::TempDir;
@@ -106,6 +106,14 @@ impl Home {
             "--password-stdin",
         ];
         run(self.command(&add), &format!("{password}\r\n")).await.succeeded();
+    }
+
+    /// As an earlier login to `demo` would have left it.
+    pub(crate) async fn store_plant_token(&self, base_url: &str) {
+        let token =
+            json!({"token": "stored", "expire_at": 9_999_999_999_u64, "base_url": base_url, "username": "agent"});
+        let insert = format!("INSERT INTO sys_config VALUES ('mcp_project_token:demo', '{token}')");
+        sql(&sqlite_url(&self.path("data/opsgate.db")), &insert).await;
     }
 
     /// Issues a session, with a freight token unless that is empty.

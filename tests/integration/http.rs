@@ -17,9 +17,9 @@ async fn stdio_and_http_give_the_same_list_and_results() {
         home.serve().await,
         home.session("E1", &["--project", "*", "--write"], OPERATOR.token).await,
     );
-    let comparable = |mut response: Value| {
+    let result_of = |mut response: Value| {
         let id = response["result"]["_meta"]["request_id"].take();
-        without_links(&response.to_string().replace(id.as_str().unwrap(), ""))
+        comparable(&response.to_string().replace(id.as_str().unwrap(), ""))
     };
     for revision in [OLD, NEW] {
         let mut stdio = home.stdio(revision).await;
@@ -45,7 +45,7 @@ async fn stdio_and_http_give_the_same_list_and_results() {
                     .unwrap()
                     .starts_with("rq_http_")
             );
-            assert_eq!(comparable(over_http), comparable(stdio.call(tool, &arguments).await));
+            assert_eq!(result_of(over_http), result_of(stdio.call(tool, &arguments).await));
         }
         stdio.finish().await;
     }

@@ -295,7 +295,7 @@ async fn a_ticket_from_one_instance_works_once_on_another_and_a_repeat_is_refuse
     first
         .request(&session, NEW, "tools/call", call)
         .await
-        .assert_failed("WRITE_REFUSED", "same batch");
+        .assert_failed("WRITE_REFUSED", "in doubt");
     assert_eq!(platform.asked(WRITE_ROUTE).len(), 1);
 }
 

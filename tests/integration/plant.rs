@@ -38,7 +38,10 @@ async fn requests_follow_the_platforms_interface_and_the_reply_passes_untouched(
     let home = Home::with_plant(&format!("{}/prefix/", platform.url), "").await;
     let mut gateway = home.stdio(NEW).await;
     let reply = gateway.call(SEARCH, &search()).await;
-    assert!(reply.text().starts_with(REPLY.trim_end_matches('}')), "{reply}");
+    assert!(
+        reply.text().starts_with(r#"{"mcp_note":"#) && reply.text().ends_with(REPLY.trim_start_matches('{')),
+        "{reply}"
+    );
     assert_eq!(reply.content(), &serde_json::from_str::<Value>(reply.text()).unwrap());
     assert_holds(reply.content()["mcp_note"].as_str().unwrap(), "page_num=2");
     assert_eq!(home.call(SEARCH, &search()).await.succeeded().trim_end(), REPLY);

@@ -14,7 +14,7 @@ async fn a_write_is_rejected_only_when_the_platform_surely_answered_no() {
         (Say::text(498, ""), "WRITE_REJECTED", 1),
         (Say::json(json!({"state": 2, "errcode": 500})), "WRITE_REJECTED", 1),
         (Say::json(json!({"errcode": 401})), "WRITE_REJECTED", 1),
-        (Say::text(401, ""), "WRITE_REJECTED", 2),
+        (Say::text(401, ""), "WRITE_NOT_SENT", 2),
         (Say::text(302, ""), "WRITE_UNKNOWN", 1),
         (Say::text(408, ""), "WRITE_UNKNOWN", 1),
         (Say::text(499, ""), "WRITE_UNKNOWN", 1),
@@ -29,7 +29,7 @@ async fn a_write_is_rejected_only_when_the_platform_surely_answered_no() {
     .enumerate()
     {
         let before = platform.asked(WRITE_ROUTE).len();
-        platform.say(say);
+        platform.say_to_writes(say);
         gateway
             .call("set_multi_values", &write_of("LAB.1", value))
             .await

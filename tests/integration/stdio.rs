@@ -9,7 +9,7 @@ async fn every_revision_gets_the_same_server_and_catalogue() {
     let expected: Vec<_> = examples()
         .into_iter()
         .map(|(tool, _)| tool)
-        .filter(|tool| *tool != "set_multi_values")
+        .filter(|tool| !["set_multi_values", "get_write_history"].contains(tool))
         .collect();
     for revision in ["2024-11-05", "2025-03-26", "2025-06-18", OLD, NEW] {
         let mut gateway = Pipe::start(home.command(&["stdio"]), revision);

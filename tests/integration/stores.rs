@@ -13,9 +13,9 @@ use opsgate_domain::{
     access::{Admission, Grants, ProjectGrant, Quota, RateLimiter, Session, SessionId, SessionStore},
     call::{RequestId, Transport},
     digest::Digest,
-    plant::{LoginRefusals, RepeatGuard, TicketStore},
+    plant::{LoginRefusals, PointKeys, PointLedger, TicketStore, WritePauses},
 };
-use opsgate_fakes::{FakeExpiries, FakeLoginRefusals, FakeSessions, FakeWindows};
+use opsgate_fakes::{FakeLedger, FakeLoginRefusals, FakePauses, FakeSessions, FakeTickets, FakeWindows};
 
 use crate::harness::*;
 
@@ -32,7 +32,8 @@ async fn the_local_stores_keep_their_contracts() {
         sessions(&sessions_store),
         window(&window_store),
         tickets(&tickets_store),
-        repeats(&database),
+        ledger(&database),
+        pauses(&database),
         login_refusals(&database)
     );
 }
@@ -41,8 +42,9 @@ async fn the_local_stores_keep_their_contracts() {
 async fn the_fakes_keep_the_same_contracts() {
     sessions(&FakeSessions::default()).await;
     window(&FakeWindows::default()).await;
-    tickets(&FakeExpiries::default()).await;
-    repeats(&FakeExpiries::default()).await;
+    tickets(&FakeTickets::default()).await;
+    ledger(&FakeLedger::default()).await;
+    pauses(&FakePauses::default()).await;
     login_refusals(&FakeLoginRefusals::default()).await;
 }
 
@@ -59,7 +61,13 @@ async fn the_redis_stores_keep_their_contracts() {
         })
         .await;
     }
-    tokio::join!(window(&redis), tickets(&redis), repeats(&redis), login_refusals(&redis));
+    tokio::join!(
+        window(&redis),
+        tickets(&redis),
+        ledger(&redis),
+        pauses(&redis),
+        login_refusals(&redis)
+    );
     let keys = server.cli(&["KEYS", "opsgate:*"]).await;
     assert_holds(&keys, "opsgate:quota:");
     for key in keys.lines() {
@@ -185,23 +193,47 @@ async fn tickets(store: &dyn TicketStore) {
     );
 }
 
-async fn repeats(guard: &dyn RepeatGuard) {
-    let [batch, other] = ["batch", "other"].map(Digest::of);
-    let claims = join_all((0..20).map(|_| guard.claim(&batch, LONG))).await;
-    assert_eq!(claims.into_iter().filter(|claim| claim.clone().unwrap()).count(), 1);
-    assert_eq!(
-        [guard.is_claimed(&batch).await, guard.is_claimed(&other).await],
-        [Ok(true), Ok(false)]
+async fn ledger(store: &dyn PointLedger) {
+    let keys = |points: &[&str]| PointKeys {
+        platform: Digest::of("platform"),
+        points: points.iter().map(Digest::of).collect(),
+    };
+    let records = async |points: &[&str]| store.read(&keys(points)).await.unwrap().records;
+    let (pair, overlapping) = (keys(&["A", "B"]), keys(&["C", "B"]));
+    let (empty, also_empty) = (
+        store.read(&pair).await.unwrap(),
+        store.read(&overlapping).await.unwrap(),
     );
-    guard.release_after(&batch, Duration::ZERO).await.unwrap();
-    assert_eq!(guard.claim(&batch, BRIEF).await, Ok(true));
-    guard.release_after(&batch, LONG).await.unwrap();
-    assert_eq!(guard.claim(&other, BRIEF).await, Ok(true));
-    tokio::time::sleep(BRIEF * 2).await;
-    assert_eq!(
-        [guard.claim(&batch, LONG).await, guard.claim(&other, LONG).await],
-        [Ok(false), Ok(true)]
-    );
+    assert_eq!(empty.records, [None, None]);
+    assert!(empty.now.duration_since(Timestamp::now()).abs().as_secs() < 30);
+
+    let texts = |writer: usize| [format!("[\"一 {writer}\"]"), format!("[{writer}]")];
+    let swaps = join_all((0..20).map(async |writer| store.swap(&pair, &empty, &texts(writer)).await.unwrap())).await;
+    let winners: Vec<_> = (0..20).filter(|&writer| swaps[writer]).collect();
+    assert_eq!(winners.len(), 1);
+    let [a, b] = texts(winners[0]).map(Some);
+    assert_eq!(store.swap(&overlapping, &also_empty, &texts(99)).await, Ok(false));
+    assert_eq!(records(&["B", "C", "A"]).await, [b, None, a]);
+
+    let names: Vec<_> = (0..500)
+        .map(|number| number.to_string())
+        .chain(["A".to_owned()])
+        .collect();
+    let names: Vec<_> = names.iter().map(String::as_str).collect();
+    let after: Vec<_> = names.iter().map(|name| name.to_string()).collect();
+    let before = store.read(&keys(&names)).await.unwrap();
+    assert_eq!(store.swap(&keys(&names), &before, &after).await, Ok(true));
+    assert_eq!(records(&names).await, after.into_iter().map(Some).collect::<Vec<_>>());
+}
+
+async fn pauses(store: &dyn WritePauses) {
+    for is_paused in [false, true, true, false] {
+        store.set_paused("塔 a", is_paused).await.unwrap();
+        assert_eq!(
+            [store.is_paused("塔 a").await, store.is_paused("塔 A").await],
+            [Ok(is_paused), Ok(false)]
+        );
+    }
 }
 
 async fn login_refusals(store: &dyn LoginRefusals) {

@@ -135,6 +135,7 @@ fn project(key: &str) -> Project {
         base_url: "http://h".parse().unwrap(),
         username: "u".into(),
         password: "p".into(),
+        time_zone: Default::default(),
     }
 }
 
@@ -206,7 +207,17 @@ impl Foreign<'_> {
         )
         .await;
         store.save(&project("a")).await.unwrap();
-        let kept = json!({"project_key": "a", "enabled": 0, "id": 9_007_199_254_740_993_u64, "tags": {"x": [1]}, "project_name": project("a").name, "base_url": "http://h", "username": "u", "password": "p"});
+        let mut kept = json!({"project_key": "a", "enabled": 0, "id": 9_007_199_254_740_993_u64, "tags": {"x": [1]}, "project_name": project("a").name, "base_url": "http://h", "username": "u", "password": "p"});
+        assert_eq!(self.rows(ROW).await, [json!([kept, "junk"])]);
+        let password = "新 \"p\\".into();
+        assert_eq!(
+            [
+                store.set_password("a", &password).await,
+                store.set_password("b", &password).await
+            ],
+            [Ok(true), Ok(false)]
+        );
+        kept["password"] = json!("新 \"p\\");
         assert_eq!(self.rows(ROW).await, [json!([kept, "junk"])]);
         assert_eq!(
             (store.remove("a").await, self.rows(ROW).await),

@@ -2,6 +2,8 @@
 """Measures opsgate beside its peers, on loopback. docs/performance.md has the method."""
 
 import argparse
+import datetime
+import functools
 import json
 import os
 import statistics
@@ -58,7 +60,7 @@ def peers(rig, servers, options):
 def start(_rig, servers, _options):
     """From the start of a stdio server to its first tool list."""
     commands = {
-        "opsgate, 16 tools": ([servers.binary, "--config", servers.opsgate_config("small"), "stdio"], 16),
+        "opsgate, 17 tools": ([servers.binary, "--config", servers.opsgate_config("small"), "stdio"], 17),
         "MCP Toolbox, 1 tool": ([*servers.toolbox_command("small", replies.STRATEGIES), "--stdio"], 1),
     }
     runs = [[meters.first_list(*command) for command in commands.values()] for _ in range(31)]
@@ -76,17 +78,15 @@ def tools(_rig, servers, _options):
         server = servers.opsgate(size)
         opsgate = [servers.binary, "--config", servers.opsgate_config(size)]
         with meters.stdio_server([*opsgate, "stdio"]) as (_, ask):
-            for tool, arguments in replies.calls(items).items():
-                body, connection = tool_call(tool, arguments), meters.connect(server)
-                command = [*opsgate, "call", "--present", tool, json.dumps(arguments)]
-                rows[tool] += [
-                    meters.median_milliseconds(lambda body=body: ask(body), 101),
-                    meters.median_milliseconds(
-                        lambda body=body, connection=connection: meters.post(connection, body), 101
-                    ),
-                    meters.median_milliseconds(
-                        lambda command=command: subprocess.run(command, check=True, capture_output=True).stdout, 21
-                    ),
+            for tool, row in rows.items():
+                bodies = [tool_call(tool, replies.calls(items)[tool]) for _ in range(202)]
+                commands = [
+                    [*opsgate, "call", "--present", tool, json.dumps(replies.calls(items)[tool])] for _ in range(21)
+                ]
+                row += [
+                    meters.median_milliseconds(ask, bodies[:101]),
+                    meters.median_milliseconds(functools.partial(meters.post, meters.connect(server)), bodies[101:]),
+                    meters.median_milliseconds(meters.output_of, commands),
                 ]
         server.kill()
     interfaces = [f"{size}: {interface}" for size in ["Small", "Large"] for interface in ["stdio", "HTTP", "command"]]
@@ -143,8 +143,36 @@ def limits(rig, servers, _options):
     print_table(["Input", "Refused with", "ms", "Peak MB so far"], rows)
 
 
+def audit(rig, servers, _options):
+    """`opsgate audit` on a file of a million lines."""
+    config = rig.write("audit/config.toml", 'data_dir = "."')
+    with (config.parent / "audit.jsonl").open("w") as file:
+        for number in range(500_000):
+            line = {
+                "time": datetime.datetime.fromtimestamp(1_767_600_000 + number, datetime.UTC).isoformat(),
+                "request_id": f"rq_http_{number:024x}",
+                "caller": f"E{number % 1000}",
+                "project": "tower",
+                "from": "M2_BACKEND",
+                "points": [{"point_id": f"CH{number}.CHWS.SP", "value": "7.5"}],
+            }
+            file.writelines(json.dumps({**line, "event": event}) + "\n" for event in ["intent", "sent"])
+    rows = []
+    for name, options, writes in [
+        ("The newest 50", [], 50),
+        ("One point, in the oldest line", ["--point", "CH0.*"], 1),
+    ]:
+        started = time.perf_counter()
+        command = ["/usr/bin/time", "--format", "%M", servers.binary, "--config", config, "audit", *options]
+        result = subprocess.run(command, check=True, capture_output=True, text=True)
+        if result.stdout.count("rq_http_") != writes:
+            raise SystemExit(f"{name}: a wrong list")
+        rows.append([name, (time.perf_counter() - started) * 1000, int(result.stderr.split()[-1]) / 1024])
+    print_table(["Asked for", "ms", "Peak MB"], rows)
+
+
 def main():
-    parts = {part.__name__: part for part in [peers, start, tools, growth, limits]}
+    parts = {part.__name__: part for part in [peers, start, tools, growth, limits, audit]}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("parts", nargs="*", help=f"any of {', '.join(parts)}; all by default")
     parser.add_argument("--seconds", type=int, default=2, help="the length of one run under load")

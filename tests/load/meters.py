@@ -42,16 +42,20 @@ def one_run(rig, server, body, sessions, seconds):
     return {**result, "cpu": cpu, "rate": rate, "memory": server.megabytes()}
 
 
-def median_milliseconds(call, repeats):
-    def once():
+def median_milliseconds(call, inputs):
+    def once(given):
         started = time.perf_counter()
-        answer = call()
+        answer = call(given)
         elapsed = time.perf_counter() - started
         if LAST.encode() not in answer or b'"isError":true' in answer:
             raise SystemExit(f"a wrong answer: {answer[:300]}")
         return elapsed * 1000
 
-    return statistics.median(once() for _ in range(repeats))
+    return statistics.median(once(given) for given in inputs)
+
+
+def output_of(command):
+    return subprocess.run(command, check=True, capture_output=True).stdout
 
 
 def post(connection, body):

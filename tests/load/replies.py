@@ -1,5 +1,6 @@
 """The made-up replies that the benchmark's back end serves, and the calls that ask for them."""
 
+import itertools
 import json
 import random
 
@@ -118,15 +119,20 @@ def site(strategy_count, rows):
 SITES = {"small": site(0, 1), "medium": site(22, 20), "large": site(520, 100), "huge": site(5200, 1000)}
 
 
+VALUES = (f"7.{number:06}" for number in itertools.count())
+
+
 def calls(items):
-    """Arguments for every tool, with `items` entries in each list."""
+    """Arguments for every tool, with `items` entries in each list. A write gets a new value each time."""
+    value = next(VALUES)
     numbers, project = [f"SZ{index:010}" for index in range(items)], {"project_key": LAST}
     return {
         "project_list": {},
         "search_ai_systems": project,
         "search_ai_rcmd_operations": {**project, "codes": numbers, "end": "2026-01-05 23:59:59"},
         "get_ai_online_v2": {**project, "codes": numbers},
-        "set_multi_values": {**project, "points": [{"point_id": number, "value": "7.5"} for number in numbers]},
+        "set_multi_values": {**project, "points": [{"point_id": number + LAST, "value": value} for number in numbers]},
+        "get_write_history": project,
         "query_order": {"keyword": "示例"},
         "query_order_exact": {"numbers": ["\r\n".join(numbers)], "number_type": "order_no"},
         "query_track": {"number": numbers[0], "number_type": "order_no"},

@@ -66,8 +66,8 @@ def start_all(rig, options):
 
 
 def disturb(parts, instances, rounds, calm, faults):
-    """Runs beside the callers. It gives when each state held, and the instances' memory after each round."""
-    spans, memory = collections.defaultdict(list), []
+    """Runs beside the callers. It gives when each state held, the memory after each round, and the kills' times."""
+    spans, memory, kills = collections.defaultdict(list), [], []
 
     def hold(state, seconds):
         started = time.monotonic()
@@ -90,6 +90,10 @@ def disturb(parts, instances, rounds, calm, faults):
             hold(f"{name} killed", OUTAGE)
             part.start()
             hold("recovering", calm)
+        instances[0].kill()
+        kills.append(time.monotonic())
+        instances[0].start()
+        hold("recovering", calm)
         memory.append([instance.megabytes("VmRSS") for instance in instances])
         # The second instance restarts only in the last round, so that it lives long enough to show a leak.
         for instance in instances[:1] * (number == 0) + instances[1:] * (number == rounds - 1):
@@ -98,10 +102,10 @@ def disturb(parts, instances, rounds, calm, faults):
                 faults.append("an instance did not stop cleanly")
             instance.start()
         hold("calm", calm)
-    return spans, memory
+    return spans, memory, kills
 
 
-def check_writes(rig, faults):
+def check_writes(rig, kills, faults):
     journal = [json.loads(line) for line in (rig.folder / "journal").read_text().splitlines()]
     audit = [json.loads(line) for line in (rig.folder / "audit.jsonl").read_text().splitlines()]
     events = collections.defaultdict(list)
@@ -112,11 +116,14 @@ def check_writes(rig, faults):
     faults += [f"a revoked token reached a back end: {entry}" for entry in journal if "unchecked" in entry]
     faults += [f"the write {value} was sent {count} times" for value, count in counts.items() if count > 1]
     faults += [f"a write without its grant: {entry}" for entry in writes if int(entry["points"][0]["point_id"][1:]) % 2]
-    faults += [
-        f"a write is audited as {events[entry['write']]}"
-        for entry in writes
-        if events[entry["write"]] not in (["intent", "sent"], ["intent", "unknown"])
-    ]
+    for entry in writes:
+        audited = events[entry["write"]]
+        was_cut_off = audited == ["intent"] and any(abs(kill - entry["time"]) < OUTAGE for kill in kills)
+        if audited not in (["intent", "sent"], ["intent", "unknown"]) and not was_cut_off:
+            faults.append(f"a write is audited as {audited}")
+        # A frozen platform gets to the writes that the gateway has given up on all at once.
+        if any("sent" in audited and "sent" in events[other] for other in entry["overlapped"]):
+            faults.append(f"two writes to one point were in flight together: {entry}")
     faults += ["no write was made"] * (not writes)
     return len(writes)
 
@@ -176,9 +183,9 @@ async def soak(rig, options):
     parts, instances = start_all(rig, options)
     callers = Callers([instance.port for instance in instances], options.sessions)
     rounds = max(1, options.seconds // 100)
-    calm = max(1, (options.seconds - 5 - rounds * 8 * OUTAGE) / (rounds * 9 + 1))
+    calm = max(1, (options.seconds - 5 - rounds * 8 * OUTAGE) / (rounds * 10 + 1))
     connections = [asyncio.create_task(callers.run(random.Random(seed))) for seed in range(options.connections)]
-    spans, memory = await asyncio.to_thread(disturb, parts, instances, rounds, calm, callers.faults)
+    spans, memory, kills = await asyncio.to_thread(disturb, parts, instances, rounds, calm, callers.faults)
     done, _ = await asyncio.wait(connections, timeout=5)
     faults = callers.faults + [f"a caller broke off: {task.exception()!r}" for task in done]
     for task in connections:
@@ -189,6 +196,10 @@ async def soak(rig, options):
         faults += ["a panic is in the log"] * ('"panic"' in instance.log.read_text())
 
     check_calls(callers.calls, spans, faults)
+    faults += ["no write met another in flight"] * (callers.collisions == 0)
+    faults += ["no retry met a write that was sent"] * all(
+        call.outcome != "WRITE_ALREADY_SENT" for call in callers.calls
+    )
     print_table(["Outcome", "Calls"], collections.Counter(call.outcome for call in callers.calls).most_common())
     print_table(
         ["After round", "First instance MB", "Second instance MB"],
@@ -196,7 +207,9 @@ async def soak(rig, options):
     )
     long_lived = [row[1] for row in memory]
     faults += [f"memory grows: {long_lived}"] * (long_lived[-1] > 1.5 * max(long_lived[:2]))
-    print(f"{len(callers.calls)} calls, {check_writes(rig, faults)} writes at the platform, {len(faults)} faults")
+    print(
+        f"{len(callers.calls)} calls, {check_writes(rig, kills, faults)} writes at the platform, {len(faults)} faults"
+    )
     return faults
 
 

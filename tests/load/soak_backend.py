@@ -1,12 +1,19 @@
 """A back end for the soak, as a process that can be killed and frozen. usage: soak_backend.py PORT JOURNAL
 
-It says in each reply whose token asked, and notes each write and each token that should never have come.
+It says in each reply whose token asked. It notes each write, with the writes that it overlapped, and each token that
+should never have come.
 """
 
 import asyncio
 import contextlib
 import json
 import sys
+import time
+
+WRITE_SECONDS = 0.5
+"""Long enough for writes to meet, and for a kill to fall into one."""
+
+writes_in_flight = {}
 
 
 def note(entry):
@@ -14,13 +21,22 @@ def note(entry):
         journal.write(json.dumps(entry) + "\n")
 
 
-def answer(path, headers, body):
+async def write(path, request_id, points):
+    own = {(path, point["point_id"]) for point in points}
+    overlapped = [other for other, theirs in writes_in_flight.items() if own & theirs]
+    note({"write": request_id, "points": points, "overlapped": overlapped, "time": time.monotonic()})
+    writes_in_flight[request_id] = own
+    await asyncio.sleep(WRITE_SECONDS)
+    del writes_in_flight[request_id]
+    return {"state": 0, "data": points}
+
+
+async def answer(path, headers, body):
     token = headers.get("authorization", "")
     if path.endswith("password_login"):
         return {"errcode": 0, "token": "token-of" + path.removesuffix("/api/ai/auth/password_login")}
     if path.endswith("set_multi_values"):
-        note({"write": headers["x-request-id"], "points": body["points"]})
-        return {"state": 0, "data": body["points"]}
+        return await write(path, headers["x-request-id"], body["points"])
     if path.endswith("system/search"):
         return {"errcode": 0, "results": [{"name": body["keyword"], "code": token.removeprefix("token-of/")}]}
     if "revoked" in token:
@@ -40,7 +56,7 @@ async def serve(reader, writer):
     with contextlib.suppress(asyncio.IncompleteReadError, ConnectionError), contextlib.closing(writer):
         while True:
             (_, path, _), headers, body = await read_message(reader)
-            reply = json.dumps(answer(path, headers, body)).encode()
+            reply = json.dumps(await answer(path, headers, body)).encode()
             writer.write(b"HTTP/1.1 200 OK\r\nContent-Length: %d\r\n\r\n%s" % (len(reply), reply))
 
 

@@ -12,6 +12,12 @@ PROJECTS = 10
 QUOTA, WINDOW = 5, 10
 """Tight enough for the eager session to meet it."""
 
+SHARED_POINTS = ["PUMP1", "PUMP2", "PUMP3"]
+"""Each write names two of these, so any two writes to a project overlap."""
+
+Request = collections.namedtuple("Request", "session tool arguments expected")
+"""`expected` is what the answer must hold; None if the call must be refused."""
+
 Call = collections.namedtuple("Call", "session tool started ended outcome")
 
 
@@ -34,9 +40,12 @@ class Callers:
     def __init__(self, ports, sessions):
         self.ports, self.sessions = ports, sessions
         self.calls, self.faults, self.numbers = [], [], itertools.count()
+        self.writing = set()
+        self.collisions = 0
 
     async def run(self, rng):
         """One connection, until it is cancelled: it calls about once a second, and reconnects when it is cut."""
+        retry = None
         while True:
             await asyncio.sleep(rng.random())
             try:
@@ -45,16 +54,24 @@ class Callers:
                 continue
             try:
                 while True:
-                    await self.call(rng, reader, writer)
+                    # Each write is retried as if its answer were lost, and again until an answer comes.
+                    request = retry or self.choose(rng)
+                    is_new_write = not retry and request.tool == "set_multi_values"
+                    if is_new_write:
+                        retry = request
+                        self.writing.add(request.session)
+                    await self.call(request, reader, writer)
+                    if retry and not is_new_write:
+                        retry = None
+                        self.writing.remove(request.session)
                     await asyncio.sleep(rng.uniform(0.5, 1.5))
             except (asyncio.IncompleteReadError, ConnectionError):
                 pass
             finally:
                 writer.close()
 
-    async def call(self, rng, reader, writer):
-        session = 0 if rng.random() < 0.02 else rng.randrange(self.sessions)
-        tool, arguments, expected = self.choose(rng, session)
+    async def call(self, request, reader, writer):
+        session, tool, arguments, expected = request
         body = tool_call(tool, arguments).encode()
         head = "POST /mcp HTTP/1.1\r\nHost: localhost\r\nContent-Type: application/json\r\n"
         started = time.monotonic()
@@ -68,24 +85,22 @@ class Callers:
             self.faults.append(f"session {session} asked {arguments} and got {result}")
         if status not in (["401", "503"] if is_revoked(session) else ["200", "503"]):
             self.faults.append(f"session {session} got HTTP {status}")
+        self.collisions += outcome == "WRITE_REFUSED" and "in flight" in result["content"][0]["text"]
         self.calls.append(Call(session, tool, started, time.monotonic(), outcome))
 
-    def choose(self, rng, session):
-        """Gives a call, and what its answer must hold; None if it must be refused."""
+    def choose(self, rng):
+        session = 0 if rng.random() < 0.02 else rng.randrange(self.sessions)
         number, own, draw = f"N{next(self.numbers)}", f"p{session % PROJECTS}", rng.random()
-        if draw < 0.45:
-            return "query_track", {"number": number, "number_type": "order_no"}, {"rows": [[number, str(session)]]}
-        if draw < 0.96:
-            return (
-                "search_ai_systems",
-                {"project_key": own, "keyword": number},
-                {"results": [{"name": number, "code": own}]},
-            )
-        if draw < 0.98:
-            return "search_ai_systems", {"project_key": f"p{(session + 1) % PROJECTS}"}, None
-        points = [{"point_id": f"E{session}", "value": number}]
-        return (
-            "set_multi_values",
-            {"project_key": own, "points": points},
-            {"data": points} if session % 2 == 0 else None,
-        )
+        # A subject's other write between a write and its retry would rightly make the retry a new write.
+        if draw < 0.03 and session not in self.writing:
+            point_ids = [f"E{session}", *rng.sample(SHARED_POINTS, 2)]
+            points = [{"point_id": point_id, "value": number} for point_id in point_ids]
+            expected = {"data": points} if session % 2 == 0 else None
+            return Request(session, "set_multi_values", {"project_key": own, "points": points}, expected)
+        if draw < 0.05:
+            return Request(session, "search_ai_systems", {"project_key": f"p{(session + 1) % PROJECTS}"}, None)
+        if draw < 0.55:
+            expected = {"results": [{"name": number, "code": own}]}
+            return Request(session, "search_ai_systems", {"project_key": own, "keyword": number}, expected)
+        expected = {"rows": [[number, str(session)]]}
+        return Request(session, "query_track", {"number": number, "number_type": "order_no"}, expected)

@@ -11,7 +11,7 @@ use reqwest::header::{AUTHORIZATION, HeaderValue};
 use serde_json::{Value, json};
 
 use super::{ToolWire, Wire, reply};
-use crate::upstream::{Connection, HttpReply, Upstream, secret_header};
+use crate::upstream::{HttpReply, Upstream, json_request, secret_header};
 
 pub struct FreightClient {
     pub upstream: Arc<Upstream>,
@@ -58,10 +58,10 @@ impl FreightClient {
         // Without it, ThinkPHP answers errors with an HTML page.
         headers.insert("x-requested-with", HeaderValue::from_static("XMLHttpRequest"));
 
-        let url = self.base_url.join(route);
+        let request = json_request(&context.request_id, self.base_url.join(route), headers, body);
         let sent = self
             .upstream
-            .post(context, url, headers, body, Connection::Pooled)
+            .send(request.map_err(FreightErrorKind::NoReply)?, context.deadline)
             .await;
         let mut reply = sent.map_err(FreightErrorKind::NoReply)?;
         // A body that is not UTF-8 is not JSON either.

@@ -7,6 +7,7 @@ use opsgate_application::{Call, ErrorForm, Failure, Gateway, Handled, Progress, 
 use opsgate_domain::{
     JsonObject,
     call::RequestId,
+    text::first_chars,
     tool::{Effect, ToolDefinition},
 };
 use rmcp::{
@@ -58,6 +59,7 @@ impl ServerHandler for Handler {
         let call = Call {
             caller: &scope.caller,
             confirmation: elicitation::confirmation(&request, &context, &scope.channel),
+            client: client_name(&context, &scope.channel),
             tool: &request.name,
             arguments: request.arguments.unwrap_or_default(),
         };
@@ -81,6 +83,17 @@ pub fn mcp_tool(tool: &ToolDefinition) -> Tool {
     Tool::new(tool.name.clone(), tool.description.clone(), tool.input_schema().clone())
         .with_title(&tool.title)
         .with_annotations(annotations)
+}
+
+/// The client's own claim, such as `claude-code 2.1.0`.
+fn client_name(context: &Context, channel: &Channel) -> Option<String> {
+    const MAX_CHARS: usize = 100;
+    let client = match channel {
+        Channel::Stdio { .. } => context.client_info()?,
+        // For a request that names no client, rmcp would make one up.
+        Channel::Http { .. } => context.meta.client_info()?,
+    };
+    Some(first_chars(&format!("{} {}", client.name, client.version), MAX_CHARS).to_owned())
 }
 
 fn scope(context: &Context) -> Result<&Arc<Scope>, ErrorData> {

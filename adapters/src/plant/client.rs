@@ -1,30 +1,29 @@
 //! The platform's five routes, and what their replies mean.
 
+mod login;
 mod reply_fields;
 mod response;
 mod skim;
+mod write;
 
-use std::sync::Arc;
+use std::{sync::Arc, time::Instant};
 
 use async_trait::async_trait;
+pub use login::LoginFields;
 use opsgate_domain::{
-    backend::{CallContext, UpstreamError},
+    backend::UpstreamError,
     plant::{
-        AiSystem, ApprovedBatch, Batch, Delivery, LoginError, OnlineStatus, OnlineStatusQuery, Page, PlantAccess,
-        PlantApi, PlantAuth, PlantError, PlantReply, PlantResult, Project, Strategy, StrategySearch, SystemSearch,
+        AiSystem, ApprovedBatch, Batch, OnlineStatus, OnlineStatusQuery, Page, PlantAccess, PlantApi, PlantError,
+        PlantReply, PlantResult, ReadyWrite, Strategy, StrategySearch, SystemSearch,
     },
-    secret::{Token, redact},
 };
-use reqwest::header::{AUTHORIZATION, HeaderMap};
-use secrecy::ExposeSecret;
+use reply_fields::{Code, ReplyFields};
+use reqwest::{Request, header::AUTHORIZATION};
+use response::{PlantResponse, no_reply};
 use serde::Serialize;
-use serde_json::json;
+use write::ConnectedWrite;
 
-use self::{
-    reply_fields::{Code, ReplyFields},
-    response::{PlantResponse, no_reply},
-};
-use crate::upstream::{Connection, HttpReply, Upstream, secret_header};
+use crate::upstream::{Upstream, json_request, secret_header};
 
 const LOGIN: &str = "/api/ai/auth/password_login";
 const SYSTEMS: &str = "/api/ai/system/search";
@@ -34,18 +33,8 @@ const WRITE: &str = "/basedataportal/value/set_multi_values";
 
 pub struct PlantClient {
     pub upstream: Arc<Upstream>,
+    pub login_fields: LoginFields,
     pub expired_token_codes: Vec<i64>,
-}
-
-#[async_trait]
-impl PlantAuth for PlantClient {
-    async fn login(&self, context: &CallContext, project: &Project) -> Result<Token, LoginError> {
-        let body = json!({"username": project.username, "password": project.password.expose_secret()});
-        match self.post(context, project, LOGIN, None, &body).await {
-            Ok(response) => self.login_outcome(&response),
-            Err(error) => Err(LoginError::Failed(no_reply(LOGIN, error))),
-        }
-    }
 }
 
 #[async_trait]
@@ -64,16 +53,19 @@ impl PlantApi for PlantClient {
             .await
     }
 
-    async fn write(&self, access: &PlantAccess, batch: &ApprovedBatch) -> Delivery {
-        let batch: &Batch = batch;
-        match self
-            .post(&access.context, &access.project, WRITE, Some(&access.token), batch)
-            .await
-        {
-            Ok(response) => self.write_outcome(response),
-            Err(error) if error.was_not_sent() => Delivery::NotSent(no_reply(WRITE, error)),
-            Err(error) => Delivery::Unknown(no_reply(WRITE, error)),
-        }
+    async fn prepare_write(
+        &self,
+        access: &PlantAccess,
+        batch: &ApprovedBatch,
+        ready_by: Instant,
+    ) -> Result<Box<dyn ReadyWrite>, PlantError> {
+        let body: &Batch = batch;
+        let connecting = async { self.upstream.connect(request(access, WRITE, body)?, ready_by).await };
+        Ok(Box::new(ConnectedWrite {
+            request: connecting.await.map_err(|error| no_reply(WRITE, error))?,
+            access: access.clone(),
+            expired_token_codes: self.expired_token_codes.clone(),
+        }))
     }
 }
 
@@ -85,123 +77,32 @@ impl PlantClient {
         body: &(impl Serialize + Sync),
         facts: fn(ReplyFields) -> Facts,
     ) -> PlantResult<Facts> {
-        let response = self
-            .post(&access.context, &access.project, route, Some(&access.token), body)
-            .await;
-        let response = response.map_err(|error| no_reply(route, error))?;
+        let sending = async {
+            self.upstream
+                .send(request(access, route, body)?, access.context.deadline)
+                .await
+        };
+        let reply = sending.await.map_err(|error| no_reply(route, error))?;
+        let response = PlantResponse::read(reply, route, &access.project, Some(&access.token));
         match &response.fields.errcode {
             Code::Zero if response.is_2xx() => Ok(PlantReply {
                 json: response.text,
                 facts: facts(response.fields),
             }),
-            Code::Other(errcode) if response.is_2xx() => Err(self.errcode_error(&response, errcode)),
+            Code::Other(errcode) if response.is_2xx() => {
+                Err(response.errcode_error(errcode, &self.expired_token_codes))
+            }
             _ => Err(response.unexpected(&response.text)),
         }
     }
-
-    fn login_outcome(&self, response: &PlantResponse<'_>) -> Result<Token, LoginError> {
-        let token = response
-            .fields
-            .token
-            .clone()
-            .and_then(|token| Token::try_from(token).ok());
-        match (&response.fields.errcode, token) {
-            (Code::Zero, Some(token)) if response.is_2xx() => Ok(token),
-            // Under any status: a refusal must be known as one, or the account is soon locked.
-            (Code::Other(errcode), _) => {
-                let error = self.errcode_error(response, errcode);
-                Err(LoginError::Refused(PlantError {
-                    raw_reply: None,
-                    ..error
-                }))
-            }
-            _ => {
-                let error = response.unexpected(quotable_part_of_login(response));
-                Err(if response.status_refuses() {
-                    LoginError::Refused(error)
-                } else {
-                    LoginError::Failed(error)
-                })
-            }
-        }
-    }
-
-    fn write_outcome(&self, response: PlantResponse<'_>) -> Delivery {
-        if !response.is_2xx() {
-            let error = response.unexpected(&response.text);
-            return match response.status {
-                401 => Delivery::Unauthorized(error),
-                _ if response.status_refuses() => Delivery::Refused(error),
-                _ => Delivery::Unknown(error),
-            };
-        }
-        match (&response.fields.state, &response.fields.errcode) {
-            (Code::Zero, Code::Zero | Code::Absent) => Delivery::Accepted(response.text),
-            (Code::Other(state), _) => {
-                Delivery::Refused(response.code_error("state", state, response.fields.state_info.as_deref()))
-            }
-            (_, Code::Other(errcode)) => match self.errcode_error(&response, errcode) {
-                error if error.is_token_expired => Delivery::Refused(error),
-                // Any other code than the write's own `state` may be that of a proxy that gave up waiting.
-                error => Delivery::Unknown(error),
-            },
-            (Code::Absent, _) => Delivery::Unknown(response.unexpected(&response.text)),
-        }
-    }
-
-    fn errcode_error(&self, response: &PlantResponse<'_>, errcode: &str) -> PlantError {
-        PlantError {
-            is_token_expired: self
-                .expired_token_codes
-                .iter()
-                .any(|expired| expired.to_string() == errcode),
-            ..response.code_error("errcode", errcode, response.fields.msg.as_deref())
-        }
-    }
-
-    async fn post<'a>(
-        &self,
-        context: &CallContext,
-        project: &'a Project,
-        route: &'static str,
-        token: Option<&Token>,
-        body: &(impl Serialize + Sync),
-    ) -> Result<PlantResponse<'a>, UpstreamError> {
-        let headers = match token {
-            Some(token) => secret_header(AUTHORIZATION, token.expose()),
-            None => HeaderMap::new(),
-        };
-        let connection = if route == WRITE {
-            Connection::Fresh
-        } else {
-            Connection::Pooled
-        };
-        let url = project.base_url.join(route);
-        let HttpReply { status, text, is_utf8 } = self.upstream.post(context, url, headers, body, connection).await?;
-        let text = redact(text, token.map_or("", Token::expose));
-        let fields = if is_utf8 {
-            ReplyFields::read(&text)
-        } else {
-            ReplyFields::default()
-        };
-        Ok(PlantResponse {
-            project,
-            route,
-            status,
-            text,
-            fields,
-        })
-    }
 }
 
-/// JSON that answers a login may well hold a token under another name.
-fn quotable_part_of_login<'a>(response: &'a PlantResponse<'_>) -> &'a str {
-    let is_json = response.text.trim_start().starts_with(['{', '[', '"']);
-    if is_json && response.is_2xx() {
-        "it lacks errcode 0 or a usable token"
-    } else if is_json && response.text.to_lowercase().contains("token") {
-        ""
-    } else {
-        &response.text
-    }
+fn request(access: &PlantAccess, route: &str, body: &impl Serialize) -> Result<Request, UpstreamError> {
+    let headers = secret_header(AUTHORIZATION, access.token.expose());
+    json_request(
+        &access.context.request_id,
+        access.project.base_url.join(route),
+        headers,
+        body,
+    )
 }

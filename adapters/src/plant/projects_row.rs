@@ -4,15 +4,18 @@ use std::sync::Arc;
 
 use indexmap::IndexMap;
 use opsgate_domain::{
-    plant::{Project, ProjectEntry, ProjectState, Projects},
+    plant::{Project, ProjectEntry, ProjectState, ProjectZone, Projects},
     store::StoreError,
     text::trimmed,
 };
-use secrecy::ExposeSecret;
+use secrecy::{ExposeSecret, SecretString};
+use serde::Serialize;
 use serde_json::{
     Value,
     value::{RawValue, to_raw_value},
 };
+
+use crate::clock::read_time_zone;
 
 /// Entries and fields stay raw, so that what the gateway does not know is written back as it was.
 pub(super) struct ProjectsRow(Vec<Box<RawValue>>);
@@ -41,17 +44,35 @@ impl ProjectsRow {
     }
 
     pub(super) fn save(&mut self, project: &Project) -> Result<(), StoreError> {
-        let mut same_key = self.0.iter_mut().filter(|raw| has_key(raw, &project.key));
-        match (same_key.next(), same_key.next()) {
-            (Some(_), Some(_)) => {
-                return Err(StoreError::bad_content(
-                    "the project_key occurs more than once; remove the project first",
-                ));
-            }
-            (Some(raw), None) => *raw = Fields::of(raw).updated(project)?,
-            (None, _) => self.0.push(Fields(IndexMap::new()).updated(project)?),
+        match self.only_entry(&project.key)? {
+            Some(raw) => *raw = Fields::of(raw).updated(project)?,
+            None => self.0.push(Fields(IndexMap::new()).updated(project)?),
         }
         Ok(())
+    }
+
+    /// Says whether there is such an entry.
+    pub(super) fn set_password(&mut self, key: &str, password: &SecretString) -> Result<bool, StoreError> {
+        let Some(raw) = self.only_entry(key)? else {
+            return Ok(false);
+        };
+        let mut fields = Fields::of(raw);
+        fields
+            .0
+            .insert("password".to_owned(), to_raw(password.expose_secret())?);
+        *raw = to_raw(&fields.0)?;
+        Ok(true)
+    }
+
+    fn only_entry(&mut self, key: &str) -> Result<Option<&mut Box<RawValue>>, StoreError> {
+        let mut same_key = self.0.iter_mut().filter(|raw| has_key(raw, key));
+        let first = same_key.next();
+        if same_key.next().is_some() {
+            return Err(StoreError::bad_content(
+                "the project_key occurs more than once; remove the project first",
+            ));
+        }
+        Ok(first)
     }
 
     pub(super) fn remove(&mut self, key: &str) -> bool {
@@ -63,6 +84,10 @@ impl ProjectsRow {
     pub(super) fn to_text(&self) -> String {
         format!("[{}]", self.0.iter().map(|raw| raw.get()).collect::<Vec<_>>().join(","))
     }
+}
+
+fn to_raw(value: &(impl Serialize + ?Sized)) -> Result<Box<RawValue>, StoreError> {
+    to_raw_value(value).or(Err(StoreError::new("the entry cannot be written as JSON")))
 }
 
 fn has_key(raw: &RawValue, key: &str) -> bool {
@@ -100,6 +125,7 @@ impl Fields {
                 .map_err(|error| format!("base_url {error}"))?,
             username: self.trimmed("username")?,
             password: self.text("password")?.into(),
+            time_zone: self.time_zone(),
         };
         if self.enabled().is_none() {
             return Err("enabled must be true or false".to_owned());
@@ -124,6 +150,13 @@ impl Fields {
         }
     }
 
+    fn time_zone(&self) -> ProjectZone {
+        match self.text("timezone") {
+            Ok(name) => read_time_zone(&name).map_or(ProjectZone::Unreadable, ProjectZone::Own),
+            Err(_) => ProjectZone::NotStated,
+        }
+    }
+
     fn text(&self, name: &str) -> Result<String, String> {
         let raw = self.0.get(name).map_or("null", |raw| raw.get());
         match serde_json::from_str(raw) {
@@ -140,7 +173,6 @@ impl Fields {
     }
 
     fn updated(mut self, project: &Project) -> Result<Box<RawValue>, StoreError> {
-        let unwritable = |_| StoreError::new("the entry cannot be written as JSON");
         let texts = [
             ("project_key", project.key.as_str()),
             ("project_name", &project.name),
@@ -149,11 +181,11 @@ impl Fields {
             ("password", project.password.expose_secret()),
         ];
         for (name, text) in texts {
-            self.0.insert(name.to_owned(), to_raw_value(text).map_err(unwritable)?);
+            self.0.insert(name.to_owned(), to_raw(text)?);
         }
         if self.enabled().is_none() {
             self.0.insert("enabled".to_owned(), RawValue::TRUE.to_owned());
         }
-        to_raw_value(&self.0).map_err(unwritable)
+        to_raw(&self.0)
     }
 }

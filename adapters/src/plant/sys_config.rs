@@ -8,6 +8,7 @@ use opsgate_domain::{
     secret::Token,
     store::StoreError,
 };
+use secrecy::SecretString;
 use serde::Deserialize;
 use serde_json::json;
 use serde_with::{DisplayFromStr, PickFirst, serde_as};
@@ -88,6 +89,10 @@ impl ProjectConfig for SysConfig {
     async fn save(&self, project: &Project) -> Result<(), StoreError> {
         self.edit(|row| row.save(project).map(|()| true)).await?;
         Ok(())
+    }
+
+    async fn set_password(&self, key: &str, password: &SecretString) -> Result<bool, StoreError> {
+        self.edit(|row| row.set_password(key, password)).await
     }
 
     async fn remove(&self, key: &str) -> Result<bool, StoreError> {

@@ -30,3 +30,18 @@ impl FromStr for DatabaseUrl {
         }
     }
 }
+
+/// For a setting that takes no other database.
+#[derive(Clone)]
+pub struct MySqlUrl(pub(crate) Box<MySqlConnectOptions>);
+
+impl FromStr for MySqlUrl {
+    type Err = &'static str;
+
+    fn from_str(text: &str) -> Result<Self, Self::Err> {
+        match text.parse() {
+            Ok(DatabaseUrl::MySql(options)) => Ok(Self(options)),
+            _ => Err("must be mysql://USER:PASSWORD@HOST/DATABASE, with special characters percent-encoded"),
+        }
+    }
+}

@@ -15,6 +15,10 @@ const MIGRATIONS: &[(&str, &str)] = &[
         "login refusals",
         include_str!("../../migrations/0002_login_refusals.sql"),
     ),
+    (
+        "points and pauses",
+        include_str!("../../migrations/0003_points_and_pauses.sql"),
+    ),
 ];
 
 pub(super) async fn migrate_sqlite(pool: &SqlitePool) -> sqlx::Result<()> {

@@ -9,8 +9,10 @@ use tokio::sync::OnceCell;
 
 use super::sql::in_time;
 
-/// Without strict mode, MySQL cuts a value to fit its column and reports success.
-const STRICT_MODE: &str = "SET SESSION sql_mode = CONCAT_WS(',', NULLIF(@@sql_mode, ''), 'STRICT_ALL_TABLES')";
+/// Without strict mode, MySQL cuts a value to fit its column and reports success. Without autocommit, it reports
+/// success for a row that it later rolls back.
+const SAFE_SESSION: &str =
+    "SET SESSION autocommit = 1, sql_mode = CONCAT_WS(',', NULLIF(@@sql_mode, ''), 'STRICT_ALL_TABLES')";
 
 pub(crate) struct MySqlDatabase {
     options: MySqlConnectOptions,
@@ -62,7 +64,9 @@ impl MySqlDatabase {
         let open = async || {
             MySqlPoolOptions::new()
                 .max_connections(4)
-                .after_connect(|connection, _| Box::pin(async move { connection.execute(STRICT_MODE).await.map(drop) }))
+                .after_connect(|connection, _| {
+                    Box::pin(async move { connection.execute(SAFE_SESSION).await.map(drop) })
+                })
                 .connect_lazy_with(self.options.clone())
         };
         self.pool.get_or_init(open).await

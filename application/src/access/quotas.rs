@@ -34,7 +34,7 @@ impl Quotas {
             return Ok(());
         };
         let quota = *self.settings.per_tool.get(&tool.name).unwrap_or(&self.settings.default);
-        let window = window_key(session, tool, &call.confirmation);
+        let window = window_key(session.digest(), tool, &call.confirmation);
         match self.limiter.admit(&window, quota, request_id).await {
             Ok(Admission::Admitted) => Ok(()),
             Ok(Admission::Refused { retry_after }) => Err(used_up(quota, retry_after, language)),

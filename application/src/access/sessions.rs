@@ -41,8 +41,8 @@ pub enum RevokeError {
 
 impl Sessions {
     /// Asks the store every time, so that a revocation holds at once.
-    pub async fn authenticate(&self, id: &SessionId) -> Result<Caller, SessionDenial> {
-        let record = self.store.find(id).await.map_err(SessionDenial::StoreUnavailable)?;
+    pub async fn authenticate(&self, id: SessionId) -> Result<Caller, SessionDenial> {
+        let record = self.store.find(&id).await.map_err(SessionDenial::StoreUnavailable)?;
         let record = record.ok_or(SessionDenial::Unknown)?;
         let session = record.map_err(SessionDenial::Unreadable)?;
         if session.is_expired(self.clock.now()) {
@@ -51,9 +51,17 @@ impl Sessions {
         Ok(Caller {
             transport: Transport::Http,
             grants: session.grants,
-            session: Some(id.digest().clone()),
+            session: Some(id),
             client_request: None,
         })
+    }
+
+    /// The caller as the store has it now, for a step that comes long after the request began.
+    pub(crate) async fn authenticate_again(&self, caller: &Caller) -> Result<Caller, SessionDenial> {
+        match &caller.session {
+            Some(id) => self.authenticate(id.clone()).await,
+            None => Ok(caller.clone()),
+        }
     }
 
     /// Without a lifetime, the session lasts as long as its store.

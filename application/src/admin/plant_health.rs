@@ -7,8 +7,8 @@ use opsgate_domain::{
     digest::Digest,
     non_empty::NonEmpty,
     plant::{
-        IssuedToken, LoginError, OnlineStatus, OnlineStatusQuery, PageRequest, PlantAccess, PlantError, Project,
-        Projects, Strategy, StrategySearch, SystemCode, SystemSearch, WritePolicy,
+        IssuedToken, LoginError, OnlineStatus, OnlineStatusQuery, PageRequest, PlantAccess, PlantError, PointKeys,
+        Policies, Project, Strategy, StrategySearch, SystemCode, SystemSearch,
     },
     secret::Token,
     store::StoreError,
@@ -17,11 +17,6 @@ use opsgate_domain::{
 use crate::{
     connector::call_context,
     plant::{PlantSettings, PlantState},
-};
-
-const ONE_RECORD: PageRequest = PageRequest {
-    page_size: 1,
-    page_num: 1,
 };
 
 /// Checks the plant set-up against the real platforms. It never writes a point.
@@ -57,12 +52,6 @@ pub enum WrongToken {
     NotRecognised(PlantError),
 }
 
-pub enum WriteStatus<'a> {
-    NoPolicy,
-    ReviewedForAnotherAddress(&'a WritePolicy),
-    On(&'a WritePolicy),
-}
-
 impl PlantHealth {
     /// Logs in afresh, even if the credentials rest. It fails if that login does.
     pub async fn check_project(&self, project: &Arc<Project>) -> Result<ProjectHealth, PlantError> {
@@ -87,29 +76,30 @@ impl PlantHealth {
         })
     }
 
-    pub fn write_status(&self, project: &Project) -> WriteStatus<'_> {
-        match self.settings.policies.get(&project.key) {
-            None => WriteStatus::NoPolicy,
-            Some(policy) if policy.base_url != project.base_url => WriteStatus::ReviewedForAnotherAddress(policy),
-            Some(policy) => WriteStatus::On(policy),
-        }
+    pub fn policies(&self) -> Policies {
+        self.state.ports.policies.current()
     }
 
-    pub fn policies_without_a_project(&self, projects: &Projects) -> Vec<&String> {
-        self.settings.policies.keys().filter(|key| !projects.has(key)).collect()
+    pub async fn is_paused(&self, project: &Project) -> Result<bool, StoreError> {
+        self.state.ports.pauses.is_paused(&project.key).await
     }
 
     /// Whether a write could be claimed and audited.
     pub async fn check_write_stores(&self) -> Result<(), StoreError> {
         self.state.ports.audit.check().await?;
-        self.state.ports.repeats.is_claimed(&Digest::of("doctor")).await?;
+        let unused = Digest::of("doctor");
+        let keys = PointKeys {
+            platform: unused.clone(),
+            points: vec![unused],
+        };
+        self.state.ports.ledger.read(&keys).await?;
         Ok(())
     }
 
     async fn sample_a_system(&self, project: &Arc<Project>, token: &Token) -> Result<Option<SystemSample>, PlantError> {
         let api = &self.state.ports.api;
         let access = || self.access(project, token.clone());
-        let systems = api.systems(&access(), &any_system()).await?.facts;
+        let systems = api.systems(&access(), &SystemSearch::any_one()).await?.facts;
         let Some(code) = systems.records.into_iter().find_map(|system| system.code) else {
             return Ok(None);
         };
@@ -119,7 +109,7 @@ impl PlantHealth {
         let search = StrategySearch {
             codes: NonEmpty::one(code.clone()),
             end: StrategySearch::end_at(tomorrow, TimeZone::UTC),
-            page: ONE_RECORD,
+            page: PageRequest::ONE_RECORD,
             order: StrategySearch::NEWEST_FIRST.to_owned(),
         };
         let strategies = api.strategies(&access(), &search).await?.facts;
@@ -136,7 +126,7 @@ impl PlantHealth {
 
     async fn try_a_wrong_token(&self, project: &Arc<Project>) -> WrongToken {
         let access = self.access(project, Token::never_issued());
-        match self.state.ports.api.systems(&access, &any_system()).await {
+        match self.state.ports.api.systems(&access, &SystemSearch::any_one()).await {
             Ok(_) => WrongToken::Accepted,
             Err(error) if error.is_token_expired => WrongToken::LeadsToLogin(error),
             Err(error) => WrongToken::NotRecognised(error),
@@ -153,13 +143,5 @@ impl PlantHealth {
 
     fn context(&self) -> CallContext {
         call_context(&RequestId::new(Transport::Cli), self.settings.timeout)
-    }
-}
-
-fn any_system() -> SystemSearch {
-    SystemSearch {
-        keyword: String::new(),
-        page: ONE_RECORD,
-        order_by: None,
     }
 }

@@ -42,6 +42,7 @@ impl ToolHealth<'_> {
             confirmation: Confirmation::CannotAsk {
                 reason: "a check never writes",
             },
+            client: None,
         };
         match self.gateway.inspect(call).await.outcome {
             Ok(Progress::Done(Some(fields))) => ToolFinding::Fields(fields),

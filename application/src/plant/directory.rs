@@ -7,6 +7,7 @@ use opsgate_domain::{
     access::Caller,
     code::ErrorCode,
     plant::{Project, ProjectConfig, ProjectState, Projects},
+    store::StoreError,
     text::quoted,
 };
 
@@ -30,35 +31,50 @@ impl Directory {
 
     pub(super) async fn projects(&self) -> Result<Arc<Projects>, Failure> {
         let load = async { self.config.load().await.map(Arc::new) };
-        self.cache.try_get_with((), load).await.map_err(|error| {
-            let reason =
-                "the plant connector cannot read its projects from the database. The log and `opsgate doctor` say why.";
-            Failure::english(ErrorCode::Unavailable, reason, error.to_string())
-        })
+        self.cache
+            .try_get_with((), load)
+            .await
+            .map_err(|error| unreadable(&error))
     }
 
     pub(super) async fn find(&self, key: &str, caller: &Caller) -> Result<Arc<Project>, Failure> {
-        let (projects, grant) = (self.projects().await?, &caller.grants.projects);
-        match projects.state(key, grant) {
-            Some(ProjectState::Enabled(project)) => Ok(project.clone()),
-            Some(ProjectState::Broken(why)) => {
-                let reason = format!("project {} is closed until its entry is mended: {why}.", quoted(key));
-                Err(Failure::english(
-                    ErrorCode::Other,
-                    &reason,
-                    format!("broken project entry: {why}"),
-                ))
-            }
-            // One message for all three, so that it does not tell which projects exist.
-            Some(ProjectState::Disabled(_)) | None => {
-                let keys: Vec<_> = projects.usable(grant).map(|project| &project.key).collect();
-                let reason = format!("project_key is unknown, disabled or not granted. This caller may use: {keys:?}.");
-                Err(Failure::english(
-                    ErrorCode::Forbidden,
-                    &reason,
-                    "project unknown, disabled or not granted",
-                ))
-            }
+        find_in(&*self.projects().await?, key, caller)
+    }
+
+    /// Past the cache: for a write, half a second ago is too long.
+    pub(super) async fn find_afresh(&self, key: &str, caller: &Caller) -> Result<Arc<Project>, Failure> {
+        let projects = self.config.load().await.map_err(|error| unreadable(&error))?;
+        find_in(&projects, key, caller)
+    }
+}
+
+fn find_in(projects: &Projects, key: &str, caller: &Caller) -> Result<Arc<Project>, Failure> {
+    let grant = &caller.grants.projects;
+    match projects.state(key, grant) {
+        Some(ProjectState::Enabled(project)) => Ok(project.clone()),
+        Some(ProjectState::Broken(why)) => {
+            let reason = format!("project {} is closed until its entry is mended: {why}.", quoted(key));
+            Err(Failure::english(
+                ErrorCode::Other,
+                &reason,
+                format!("broken project entry: {why}"),
+            ))
+        }
+        // One message for all three, so that it does not tell which projects exist.
+        Some(ProjectState::Disabled(_)) | None => {
+            let keys: Vec<_> = projects.usable(grant).map(|project| &project.key).collect();
+            let reason = format!("project_key is unknown, disabled or not granted. This caller may use: {keys:?}.");
+            Err(Failure::english(
+                ErrorCode::Forbidden,
+                &reason,
+                "project unknown, disabled or not granted",
+            ))
         }
     }
+}
+
+fn unreadable(error: &StoreError) -> Failure {
+    let reason =
+        "the plant connector cannot read its projects from the database. The log and `opsgate doctor` say why.";
+    Failure::english(ErrorCode::Unavailable, reason, error.to_string())
 }

@@ -53,8 +53,8 @@ struct LoginState {
 #[derive(Clone)]
 pub(super) struct Lease {
     issued: IssuedToken,
-    /// Whether the token came from the cache rather than from a login of this process.
-    pub is_from_cache: bool,
+    /// When this process logged in for it. `None` if it came from the cache.
+    pub logged_in_at: Option<Instant>,
     /// Tells leases apart even if the platform issues the same token again.
     generation: u64,
 }
@@ -173,14 +173,14 @@ impl Account {
         let outcome = match cached {
             Some(issued) if Some(&issued.token) != rejected.as_ref() => Ok(Lease {
                 issued,
-                is_from_cache: true,
+                logged_in_at: None,
                 generation,
             }),
             _ => {
                 let issued = self.log_in(&context, &mut state.pause).await;
                 issued.map(|issued| Lease {
                     issued,
-                    is_from_cache: false,
+                    logged_in_at: Some(Instant::now()),
                     generation,
                 })
             }

@@ -33,7 +33,7 @@ pub(super) async fn read(
         reply = ask(api, &account.access(context, &lease), query).await;
 
         // That process's token was just as stale. A login of our own is the last try.
-        if met_expired_token(&reply) && lease.is_from_cache {
+        if met_expired_token(&reply) && lease.logged_in_at.is_none() {
             lease = account.renew(context, &lease, TokenSource::Login).await?;
             reply = ask(api, &account.access(context, &lease), query).await;
         }
@@ -49,13 +49,16 @@ async fn ask(api: &dyn PlantApi, access: &PlantAccess, query: &PlantQuery) -> Re
     let (note, json) = match query {
         PlantQuery::Systems(search) => {
             let reply = api.systems(access, search).await?;
-            (notes::about_page(&reply.facts), reply.json)
+            (notes::about_page(&reply, search.page), reply.json)
         }
         PlantQuery::Strategies(search) => {
             let reply = api.strategies(access, search).await?;
-            (notes::about_page(&reply.facts), reply.json)
+            (notes::about_page(&reply, search.page), reply.json)
         }
-        PlantQuery::OnlineStatus(query) => (None, api.online_status(access, query).await?.json),
+        PlantQuery::OnlineStatus(query) => {
+            let reply = api.online_status(access, query).await?;
+            (notes::about_missing_codes(&reply.facts, query), reply.json)
+        }
     };
     Ok(ToolOutput::Json { json, note })
 }

@@ -1,8 +1,12 @@
 use std::{sync::Arc, time::Duration};
 
 use opsgate_domain::{
+    access::SessionStore,
     clock::Clock,
-    plant::{AuditLog, LoginRefusals, PlantApi, PlantAuth, ProjectConfig, RepeatGuard, TicketStore, TokenCache},
+    plant::{
+        AuditLog, LoginRefusals, PlantApi, PlantAuth, PointLedger, PolicySource, ProjectConfig, TicketStore,
+        TokenCache, WritePauses,
+    },
 };
 
 use super::{directory::Directory, logins::Logins};
@@ -15,7 +19,10 @@ pub struct PlantPorts {
     pub login_refusals: Arc<dyn LoginRefusals>,
     pub api: Arc<dyn PlantApi>,
     pub tickets: Arc<dyn TicketStore>,
-    pub repeats: Arc<dyn RepeatGuard>,
+    pub sessions: Arc<dyn SessionStore>,
+    pub policies: Arc<dyn PolicySource>,
+    pub pauses: Arc<dyn WritePauses>,
+    pub ledger: Arc<dyn PointLedger>,
     pub audit: Arc<dyn AuditLog>,
     pub clock: Arc<dyn Clock>,
 }

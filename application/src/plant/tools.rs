@@ -3,8 +3,10 @@
 use opsgate_domain::{
     non_empty::NonEmpty,
     plant::{
-        Batch, MAX_PAGE_SIZE, OnlineStatusQuery, PageRequest, PointWrite, StrategySearch, SystemCode, SystemSearch,
+        Batch, HistoryQuery, MAX_PAGE_SIZE, OnlineStatusQuery, PageRequest, PointPattern, PointWrite, StrategySearch,
+        SystemCode, SystemSearch,
     },
+    text::trimmed,
     tool::{Effect, ToolDefinition, ToolText},
 };
 use schemars::JsonSchema;
@@ -29,17 +31,24 @@ pub(super) enum PlantRequest {
         batch: Batch,
         dry_run: bool,
     },
+    History {
+        project_key: String,
+        query: HistoryQuery,
+    },
 }
 
 /// In the order in which clients see them.
-pub(super) fn all() -> Vec<PlantTool> {
+pub(super) fn for_readers() -> Vec<PlantTool> {
     vec![
         project_list(),
         search_ai_systems(),
         search_ai_rcmd_operations(),
         get_ai_online_v2(),
-        set_multi_values(),
     ]
+}
+
+pub(super) fn for_writers() -> Vec<PlantTool> {
+    vec![set_multi_values(), get_write_history()]
 }
 
 #[derive(Deserialize, JsonSchema)]
@@ -74,7 +83,8 @@ fn project_list() -> PlantTool {
         name: "project_list",
         title: "List plant projects",
         description: "Start here: lists the plant projects that you may use. Every other plant tool needs one of these \
-            project_key values. Where you may write, writable_points gives the allowed points and values.",
+            project_key values. now is the plant's local time. Where you may write, writable_points gives the allowed \
+            points and values.",
     };
     let mut definition = ToolDefinition::new(text, Effect::Read, Vec::new());
     // Model providers reject a dot, so the platform owner's name for this tool cannot be the listed one.
@@ -115,7 +125,8 @@ fn search_ai_rcmd_operations() -> PlantTool {
     struct Search {
         /// System codes from search_ai_systems.
         codes: Vec<String>,
-        /// The latest creation time to include, in the plant's local time, such as 2026-01-05 23:59:59.
+        /// The latest creation time to include, in the plant's local time, such as 2026-01-05 23:59:59. For the newest
+        /// strategies, use now from project_list.
         end: String,
         /// The field to sort by; a leading - means descending.
         #[schemars(extend("default" = StrategySearch::NEWEST_FIRST))]
@@ -129,8 +140,8 @@ fn search_ai_rcmd_operations() -> PlantTool {
         title: "Search AI strategies",
         description: "Reads the strategies that AI systems recommended, by system code, up to an end time. There is no \
             start time: page until create_time passes it. auto_exec=true is automatic control; anything else is advice \
-            only. status 0 is normal and 1 abnormal. data.rcmd holds groups of point recommendations. mcp_note says when \
-            there are more pages.",
+            only. What a strategy's status means is not known, so do not interpret it. data.rcmd holds groups of point \
+            recommendations. mcp_note says when there are more pages.",
     };
     read_tool(text, |search: Search| {
         Ok(PlantQuery::Strategies(StrategySearch {
@@ -174,12 +185,12 @@ fn set_multi_values() -> PlantTool {
 
     #[derive(Deserialize, JsonSchema)]
     struct SetValues {
-        /// The points to write, all or none.
+        /// The points to write, in one request. The platform may apply only some of them.
         points: Vec<Point>,
         /// The source that the platform records for the write.
-        #[schemars(extend("default" = "M2_BACKEND", "alias" = "from"))]
+        #[schemars(extend("default" = Batch::DEFAULT_FROM, "alias" = "from"))]
         from_: String,
-        /// Only checks the batch against the policy, and sends nothing.
+        /// Only checks whether the batch would be allowed now, and sends nothing.
         #[schemars(extend("default" = false))]
         dry_run: bool,
     }
@@ -187,10 +198,11 @@ fn set_multi_values() -> PlantTool {
     let text = ToolText {
         name: "set_multi_values",
         title: "Write set points",
-        description: "Moves real equipment: write only points and absolute values that the user gave. No tool reads a \
-            point's present value, so never compute one. Check get_ai_online_v2 first, because automatic control may \
-            overwrite the value. project_list gives the writable points. Accepted does not mean applied. If the outcome \
-            is unknown, do not retry: ask the user to check the equipment.",
+        description: "Moves real equipment: write only points and absolute values that the user gave, or a strategy's \
+            recommended values if the user asks for those. No tool reads a point's present value, so never compute one. \
+            Check get_ai_online_v2 first, because automatic control may overwrite the value. project_list gives the \
+            writable points. Accepted does not mean applied. If the outcome is unknown, do not retry: call \
+            get_write_history, and ask the user to check the equipment.",
     };
     TypedTool::new(text, Effect::Write, |InProject { project_key, rest }| {
         let SetValues { points, from_, dry_run } = rest;
@@ -206,6 +218,42 @@ fn set_multi_values() -> PlantTool {
             batch,
             dry_run,
         })
+    })
+}
+
+fn get_write_history() -> PlantTool {
+    #[derive(Deserialize, JsonSchema)]
+    struct Search {
+        /// Only writes that name this point; * is a wildcard.
+        point: Option<String>,
+        /// Only the write with this request id.
+        request_id: Option<String>,
+        /// How many of the newest writes to give.
+        #[schemars(range(min = 1, max = 100), extend("default" = 20))]
+        limit: u32,
+    }
+
+    let text = ToolText {
+        name: "get_write_history",
+        title: "Get write history",
+        description: "Lists the writes to a project that went through this gateway, newest first, each with its \
+            outcome. This is what was sent, not a point's present value. Use it after an unknown outcome or a lost \
+            reply, instead of writing again.",
+    };
+    TypedTool::new(text, Effect::Read, |InProject { project_key, rest }| {
+        let Search {
+            point,
+            request_id,
+            limit,
+        } = rest;
+        let point = point.map(|point| trimmed(&point).parse::<PointPattern>()).transpose();
+        let query = HistoryQuery {
+            point: point.map_err(|error| ArgumentError::new("point", error.to_string().as_str()))?,
+            request_id: request_id.map(|id| trimmed(&id).to_owned()),
+            limit: Some(limit as usize),
+            ..HistoryQuery::default()
+        };
+        Ok(PlantRequest::History { project_key, query })
     })
 }
 

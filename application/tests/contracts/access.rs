@@ -2,7 +2,7 @@ use std::{future::pending, sync::Arc, time::Duration};
 
 use jiff::Timestamp;
 use opsgate_application::{
-    Call, Confirmation,
+    Answer, Call, Confirmation, Medium,
     access::{RevokeError, SessionDenial, Sessions, WhichSessions},
 };
 use opsgate_domain::{
@@ -40,13 +40,13 @@ async fn a_caller_holds_what_the_stored_session_grants_and_nothing_else() {
     let (sessions, store) = sessions();
     let id = sessions.issue(grants_of("E1"), Some(seconds(100))).await.unwrap();
     advance(seconds(99)).await;
-    let caller = sessions.authenticate(&id).await.unwrap();
+    let caller = sessions.authenticate(id.clone()).await.unwrap();
     assert_eq!(
-        (caller.grants, caller.session.as_ref()),
-        (grants_of("E1"), Some(id.digest()))
+        (&caller.grants, caller.session_hash()),
+        (&grants_of("E1"), Some(id.digest().short()))
     );
 
-    let denial = async |id| sessions.authenticate(id).await.unwrap_err();
+    let denial = async |id: &SessionId| sessions.authenticate(id.clone()).await.unwrap_err();
     advance(seconds(1)).await;
     assert_eq!(denial(&id).await, SessionDenial::Expired);
     let unknown = SessionId::generate();
@@ -76,7 +76,7 @@ async fn a_revocation_ends_all_of_a_subjects_sessions_or_exactly_one_by_its_hash
     assert_eq!(sessions.revoke(&of_e1).await, Err(RevokeError::NoMatch));
     assert_eq!(sessions.revoke(&by_hash(ids[2].digest().short())).await, Ok(1));
     for (id, is_live) in ids.iter().zip([false, false, false, true]) {
-        assert_eq!(sessions.authenticate(id).await.is_ok(), is_live);
+        assert_eq!(sessions.authenticate(id.clone()).await.is_ok(), is_live);
     }
 }
 
@@ -90,7 +90,8 @@ async fn the_quota_is_per_session_and_tool_and_comes_before_the_arguments() {
     for tool in ["set_multi_values", "project_list"] {
         let confirmation = Confirmation::Answered {
             ticket: Ticket::generate(),
-            confirmed: true,
+            medium: Medium::Elicitation,
+            answer: Answer::Yes,
         };
         let call = Call {
             confirmation,
@@ -101,7 +102,7 @@ async fn the_quota_is_per_session_and_tool_and_comes_before_the_arguments() {
     harness.call("set_multi_values", json!({})).await.unwrap_err();
 
     let windows = harness.stores.windows.content();
-    let counted = |window| windows[&format!("{}:{window}", Digest::of("abc").as_str())].len();
+    let counted = |window| windows[&format!("{}:{window}", Digest::of("GWS_abc").as_str())].len();
     let names = [
         "project_list",
         "query_track",

@@ -2,9 +2,9 @@
 
 use std::sync::Arc;
 
-use jiff::Timestamp;
 use opsgate_application::admin::{
-    HistoryQuery, PlantHealth, ProjectAdmin, SavedProject, SystemSample, ToolFinding, WriteHistory, WrongToken,
+    PasswordError, PauseAdmin, PauseError, PlantHealth, ProjectAdmin, SavedProject, SystemSample, ToolFinding,
+    WrongToken,
 };
 use opsgate_domain::plant::*;
 
@@ -13,7 +13,7 @@ use crate::harness::*;
 fn plant_health(setup: Setup) -> PlantHealth {
     PlantHealth {
         state: setup.build().plant_state,
-        settings: plant_settings(Default::default()),
+        settings: plant_settings(),
     }
 }
 
@@ -105,8 +105,10 @@ async fn a_check_never_writes_or_exports() {
 
 #[tokio::test]
 async fn saving_a_project_does_not_enable_a_disabled_one() {
+    let state = Setup::with_projects().build().plant_state;
     let admin = ProjectAdmin {
-        config: Setup::with_projects().stores.projects,
+        ports: &state.ports,
+        timeout: seconds(15),
     };
     assert_eq!(admin.save(&project("new")).await, Ok(SavedProject::Enabled));
     assert_eq!(admin.save(&project("off")).await, Ok(SavedProject::StillDisabled));
@@ -116,35 +118,79 @@ async fn saving_a_project_does_not_enable_a_disabled_one() {
 }
 
 #[tokio::test]
-async fn the_history_has_one_entry_per_write_with_its_outcome_and_the_time_at_which_it_began() {
-    let audit = Stores::default().audit;
-    let at = |second| Timestamp::from_second(second).unwrap();
-    for (second, request_id, event) in [
-        (1, "early", AuditEvent::Intent),
-        (2, "early", AuditEvent::Sent),
-        (3, "slow", AuditEvent::Intent),
-        (4, "lost", AuditEvent::Intent),
-        (9, "slow", AuditEvent::Sent),
-    ] {
-        audit.content().push(AuditEntry {
-            time: at(second),
-            request_id: request_id.into(),
-            event,
-            caller: None,
-            session: None,
-            project: "a".into(),
-            review: None,
-            from: String::new(),
-            points: Vec::new(),
-            detail: None,
+async fn a_password_changes_only_after_a_login_with_it_has_worked_or_by_force() {
+    let mut setup = Setup::with_projects();
+    setup.auth.expect_login().returning(|_, given| {
+        let works = given.has_credentials_of(&Project {
+            password: "new".into(),
+            ..project("a")
         });
-    }
-    let query = HistoryQuery {
-        since: Some(at(2)),
-        until: Some(at(4)),
-        ..HistoryQuery::default()
+        if works {
+            Ok(token("t"))
+        } else {
+            Err(LoginError::Refused(platform_refusal()))
+        }
+    });
+    let harness = setup.build();
+    let admin = ProjectAdmin {
+        ports: &harness.plant_state.ports,
+        timeout: seconds(15),
     };
-    let history = WriteHistory { audit }.search(&query).await.unwrap();
-    let found: Vec<_> = history.writes.iter().map(|write| (write.time, write.event)).collect();
-    assert_eq!(found, [(at(3), AuditEvent::Sent), (at(4), AuditEvent::Unknown)]);
+    let has_password = |password: &str| match &harness.stores.projects.content()[0].state {
+        ProjectState::Enabled(own) => own.has_credentials_of(&Project {
+            password: password.into(),
+            ..project("a")
+        }),
+        other => panic!("{other:?}"),
+    };
+
+    let refused = admin.change_password("a", "typo".into()).await;
+    assert_eq!(
+        (refused, has_password("right")),
+        (Err(PasswordError::LoginFailed(platform_refusal())), true)
+    );
+    assert_eq!(
+        (admin.change_password("a", "new".into()).await, has_password("new")),
+        (Ok(()), true)
+    );
+    assert_eq!(
+        (admin.force_password("a", "next".into()).await, has_password("next")),
+        (Ok(()), true)
+    );
+    assert_eq!(
+        admin.change_password("bad", "new".into()).await,
+        Err(PasswordError::BrokenEntry)
+    );
+    assert_eq!(
+        admin.change_password("gone", "new".into()).await,
+        Err(PasswordError::NoSuchProject)
+    );
+    assert_eq!(
+        admin.force_password("gone", "new".into()).await,
+        Err(PasswordError::NoSuchProject)
+    );
+    harness.stores.projects.go_down();
+    assert!(matches!(
+        admin.force_password("a", "new".into()).await,
+        Err(PasswordError::Store(_))
+    ));
+}
+
+#[tokio::test]
+async fn when_a_store_fails_writes_stay_stopped() {
+    let harness = Setup::with_projects().build();
+    let admin = PauseAdmin {
+        ports: &harness.plant_state.ports,
+        operator: harness.caller.clone(),
+    };
+    let is_paused = || harness.stores.pauses.content().contains("a");
+    assert_eq!(admin.pause("typo").await, Err(PauseError::NoSuchProject));
+    assert_eq!(admin.resume("a").await, Err(PauseError::NotPaused));
+
+    harness.stores.projects.go_down();
+    harness.stores.audit.go_down();
+    assert!(matches!(admin.pause("a").await, Err(PauseError::PausedButNotAudited(_))) && is_paused());
+    assert!(matches!(admin.resume("a").await, Err(PauseError::Store(_))) && is_paused());
+    harness.stores.audit.come_back();
+    assert_eq!((admin.resume("a").await, is_paused()), (Ok(()), false));
 }

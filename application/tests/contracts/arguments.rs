@@ -7,7 +7,7 @@ use crate::harness::*;
 /// The request body that a call leads to.
 async fn sent(tool: &str, changes: Value) -> Result<Value, Failure> {
     let mut setup = Setup::logged_in();
-    setup.policies = crate::writes::pass_through();
+    crate::writes::allow_everything(&setup.stores);
     let freight = setup.freight_replies(Ok(data(json!({}))));
     setup.plant_reads(|_, body| Ok(body.to_string()));
     let mut arguments = example(tool);

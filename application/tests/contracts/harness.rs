@@ -4,16 +4,15 @@
 mod samples;
 
 use std::{
-    collections::HashMap,
     future::pending,
     sync::{Arc, Mutex},
     time::Duration,
 };
 
 use async_trait::async_trait;
-use jiff::Timestamp;
+use jiff::{Timestamp, tz::TimeZone};
 use opsgate_application::{
-    Call, Catalogue, Confirmation, Connector, Failure, Gateway, Progress,
+    Call, Catalogue, Confirmation, Connector, Failure, Gateway, Medium, Progress,
     access::{QuotaSettings, Quotas},
     admin::{ToolFinding, ToolHealth},
     freight::{FreightConnector, FreightSettings},
@@ -22,10 +21,9 @@ use opsgate_application::{
 };
 use opsgate_domain::{
     JsonObject,
-    access::{Caller, Grants, ProjectGrant},
+    access::{Caller, Grants, ProjectGrant, Session, SessionId},
     backend::CallContext,
     call::Transport,
-    digest::Digest,
     freight::{FreightError, FreightErrorKind, FreightReply, FreightRequest, MockFreightApi},
     plant::*,
     records::ReplyData,
@@ -42,8 +40,11 @@ pub(crate) struct Stores {
     pub projects: Arc<FakeProjects>,
     pub tokens: Arc<FakeTokens>,
     pub login_refusals: Arc<FakeLoginRefusals>,
-    pub tickets: Arc<FakeExpiries>,
-    pub repeats: Arc<FakeExpiries>,
+    pub tickets: Arc<FakeTickets>,
+    pub sessions: Arc<FakeSessions>,
+    pub policies: Arc<FakePolicies>,
+    pub pauses: Arc<FakePauses>,
+    pub ledger: Arc<FakeLedger>,
     pub audit: Arc<FakeAudit>,
     pub windows: Arc<FakeWindows>,
 }
@@ -57,7 +58,7 @@ pub(crate) struct Setup {
     pub login_delay: Duration,
     pub plant: MockPlantApi,
     pub freight: MockFreightApi,
-    pub policies: HashMap<String, WritePolicy>,
+    pub time_zone: Option<TimeZone>,
     pub freight_settings: FreightSettings,
     pub other_connectors: Vec<Arc<dyn Connector>>,
 }
@@ -192,12 +193,21 @@ impl Setup {
             login_refusals: stores.login_refusals.clone(),
             api: Arc::new(self.plant),
             tickets: stores.tickets.clone(),
-            repeats: stores.repeats.clone(),
+            sessions: stores.sessions.clone(),
+            policies: stores.policies.clone(),
+            pauses: stores.pauses.clone(),
+            ledger: stores.ledger.clone(),
             audit: stores.audit.clone(),
             clock: Arc::new(FakeClock::starting_at(Timestamp::from_second(START).unwrap())),
         };
         let plant_state = Arc::new(PlantState::new(ports, seconds(1800)));
-        let plant = PlantConnector::new(plant_settings(self.policies), plant_state.clone());
+        let plant = PlantConnector::new(
+            PlantSettings {
+                time_zone: self.time_zone,
+                ..plant_settings()
+            },
+            plant_state.clone(),
+        );
         let freight = FreightConnector::new(&self.freight_settings, Some(Arc::new(self.freight)));
         let mut connectors: Vec<Arc<dyn Connector>> = vec![Arc::new(plant), Arc::new(freight)];
         connectors.extend(self.other_connectors);
@@ -226,10 +236,10 @@ impl Setup {
     }
 }
 
-pub(crate) fn plant_settings(policies: HashMap<String, WritePolicy>) -> PlantSettings {
+pub(crate) fn plant_settings() -> PlantSettings {
     PlantSettings {
         timeout: seconds(15),
-        policies,
+        time_zone: None,
     }
 }
 
@@ -248,7 +258,8 @@ impl Harness {
             caller: &self.caller,
             tool,
             arguments: arguments.as_object().unwrap().clone(),
-            confirmation: Confirmation::CanAsk,
+            confirmation: Confirmation::CanAsk(Medium::Elicitation),
+            client: None,
         }
     }
 
@@ -295,10 +306,32 @@ impl Harness {
                 projects,
                 ..Grants::default()
             },
-            session: Some(Digest::of("abc")),
+            session: SessionId::parse("GWS_abc"),
             client_request: None,
         };
+        self.store_session();
         self
+    }
+
+    /// Makes the caller another person's session, which may write to `a` and `b`.
+    pub(crate) fn become_writer(&mut self, subject: &str) {
+        self.caller.session = SessionId::parse(&format!("GWS_{subject}"));
+        self.caller.grants = Grants {
+            subject: Some(subject.into()),
+            projects: ProjectGrant::Only(vec!["a".into(), "b".into()]),
+            write: true,
+            freight_token: None,
+        };
+        self.store_session();
+    }
+
+    fn store_session(&self) {
+        let session = Session {
+            grants: self.caller.grants.clone(),
+            expires_at: None,
+        };
+        let digest = self.caller.session.as_ref().unwrap().digest().clone();
+        self.stores.sessions.content().insert(digest, Ok(session));
     }
 }
 

@@ -4,7 +4,7 @@ use std::{
 };
 
 use opsgate_application::{
-    Catalogue, Confirmation, Connector, ConnectorCall, ErrorForm,
+    Catalogue, Confirmation, Connector, ConnectorCall, ErrorForm, Medium,
     freight::{FreightConnector, FreightSettings},
     plant::PlantConnector,
 };
@@ -87,7 +87,7 @@ async fn a_tool_of_a_connector_without_access_is_as_unknown_as_one_that_does_not
 #[tokio::test]
 async fn a_connector_stays_closed_even_if_the_gateway_is_bypassed() {
     let harness = Setup::default().build().into_session(&[]);
-    let plant = PlantConnector::new(plant_settings(Default::default()), harness.plant_state.clone());
+    let plant = PlantConnector::new(plant_settings(), harness.plant_state.clone());
     let freight = FreightConnector::new(&FreightSettings::default(), Some(Arc::new(MockFreightApi::new())));
     let (request_id, freight_tool) = (RequestId::new(Transport::Http), freight.tools().remove(0));
     assert!(freight.list(&harness.caller, &request_id).await.unwrap().is_empty());
@@ -97,7 +97,8 @@ async fn a_connector_stays_closed_even_if_the_gateway_is_bypassed() {
             caller: &harness.caller,
             tool: &freight_tool,
             arguments: JsonObject::new(),
-            confirmation: Confirmation::CanAsk,
+            confirmation: Confirmation::CanAsk(Medium::Elicitation),
+            client: None,
         };
         assert_fails(connector.execute(call).await.map(drop), "UNKNOWN_TOOL", "query_order");
     }
@@ -105,8 +106,8 @@ async fn a_connector_stays_closed_even_if_the_gateway_is_bypassed() {
 
 #[tokio::test]
 async fn a_panic_fails_only_its_own_call() {
-    let mut setup = Setup::logged_in();
-    setup.policies = crate::writes::pass_through();
+    let setup = Setup::logged_in();
+    crate::writes::allow_everything(&setup.stores);
     let harness = setup.build();
     assert_fails(
         harness.call(SEARCH, json!({"project_key": "b"})).await,
@@ -156,10 +157,7 @@ async fn a_connector_with_new_settings_keeps_the_login_and_the_quota() {
     for _ in 0..60 {
         harness.call(SEARCH, example(SEARCH)).await.unwrap();
     }
-    let renewed = PlantConnector::new(
-        plant_settings(crate::writes::pass_through()),
-        harness.plant_state.clone(),
-    );
+    let renewed = PlantConnector::new(plant_settings(), harness.plant_state.clone());
     harness.gateway.catalogue = Catalogue::new(vec![Arc::new(renewed)]).unwrap();
     assert_fails(harness.call(SEARCH, example(SEARCH)).await, "MCP_3001", "used up");
     harness

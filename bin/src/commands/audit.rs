@@ -1,16 +1,21 @@
+use std::{num::NonZeroUsize, path::PathBuf};
+
 use jiff::{
     Timestamp,
     civil::{DateTime, Time},
     tz::TimeZone,
 };
-use opsgate_application::admin::HistoryQuery;
+
 use opsgate_domain::{
     date::typed_date,
-    plant::{AuditEntry, AuditEvent, AuditFilter, PointPattern, PointWrite},
+    plant::{AuditEntry, AuditEvent, ConfirmedBy, HistoryQuery, PointPattern, PointWrite},
 };
 use serde::Serialize;
 
 use crate::{config::Period, error::Error, terminal, wiring::App};
+
+/// How many writes a table shows, unless an option says which.
+const NEWEST_IN_A_TABLE: usize = 50;
 
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  opsgate audit --project tower --point 'CH*.CHWS.SP' --since 24h")]
@@ -21,12 +26,21 @@ pub(crate) struct Options {
     /// Only writes that name this point; * is a wildcard
     #[arg(long, value_name = "ID", value_parser = pattern)]
     point: Option<PointPattern>,
+    /// Only writes by this subject, such as E1024 or local:root
+    #[arg(long, value_name = "NAME", value_parser = super::input::plain_text)]
+    caller: Option<String>,
     /// From this time: 24h (ago), 2026-01-05, or "2026-01-05 08:00", in local time unless it has an offset
     #[arg(long, value_name = "TIME", value_parser = since)]
     since: Option<Timestamp>,
     /// Up to this time; a date includes its whole day
     #[arg(long, value_name = "TIME", value_parser = until)]
     until: Option<Timestamp>,
+    /// Only this many of the newest [default: all with --json or --since, else 50]
+    #[arg(long, value_name = "COUNT")]
+    limit: Option<NonZeroUsize>,
+    /// Read this audit file instead of the gateway's audit; may be repeated
+    #[arg(long = "file", value_name = "FILE")]
+    files: Vec<PathBuf>,
     /// Print JSON
     #[arg(long)]
     json: bool,
@@ -38,32 +52,61 @@ struct Listed<'a> {
     request_id: &'a str,
     outcome: AuditEvent,
     caller: Option<&'a str>,
+    client: Option<&'a str>,
     project: &'a str,
     review: Option<&'a str>,
+    confirmed_by: Option<ConfirmedBy>,
+    from: &'a str,
     points: &'a [PointWrite],
     detail: Option<&'a str>,
 }
 
 pub(super) async fn run(app: &App, options: Options) -> Result<(), Error> {
+    let limit = match options.limit {
+        Some(limit) => Some(limit.get()),
+        None if options.json || options.since.is_some() => None,
+        None => Some(NEWEST_IN_A_TABLE),
+    };
     let query = HistoryQuery {
-        filter: AuditFilter {
-            project: options.project,
-            point: options.point,
-        },
+        project: options.project,
+        point: options.point,
+        caller: options.caller,
         since: options.since,
         until: options.until,
+        limit,
+        ..HistoryQuery::default()
     };
-    let history = app.history().search(&query).await?;
-    let path = app.config.audit_file().display().to_string();
-    if let Some(first) = history.unreadable_lines.first() {
-        let count = history.unreadable_lines.len();
+    let (source, history) = if options.files.is_empty() {
+        (app.config.audit_name(), app.history())
+    } else {
+        ("those files".to_owned(), app.history_in(options.files))
+    };
+    let history = history.search(query).await?;
+
+    for (source, count) in &history.unreadable {
         terminal::note(&format!(
-            "{count} line(s) of {path} cannot be read and are not shown, from line {first} on. Look at them there."
+            "{count} line(s) of {source} cannot be read and are not shown. Look at them there."
+        ));
+    }
+    if history.has_more {
+        terminal::note(&format!(
+            "These are the newest {}. Use --limit or --since for older ones.",
+            history.writes.len()
         ));
     }
     let listed: Vec<_> = history.writes.iter().map(Listed::of).collect();
-    let headers = ["TIME", "OUTCOME", "PROJECT", "CALLER", "REQUEST", "POINTS", "DETAIL"];
-    let if_empty = format!("There is no write to show in {path}.");
+    let headers = [
+        "TIME",
+        "OUTCOME",
+        "PROJECT",
+        "CALLER",
+        "CONFIRMED BY",
+        "FROM",
+        "REQUEST",
+        "POINTS",
+        "DETAIL",
+    ];
+    let if_empty = format!("There is no write to show in {source}.");
     Ok(terminal::print_list(
         &listed,
         options.json,
@@ -80,6 +123,9 @@ impl<'a> Listed<'a> {
             request_id: &entry.request_id,
             outcome: entry.event,
             caller: entry.caller.as_deref(),
+            client: entry.client.as_deref(),
+            confirmed_by: entry.confirmed_by,
+            from: &entry.from,
             project: &entry.project,
             review: entry.review.as_deref(),
             points: &entry.points,
@@ -87,13 +133,13 @@ impl<'a> Listed<'a> {
         }
     }
 
-    fn row(&self) -> [String; 7] {
+    fn row(&self) -> [String; 9] {
         let time = self
             .time
             .to_zoned_datetime(TimeZone::system())
             .strftime("%F %T %:z")
             .to_string();
-        let outcome = serde_json::json!(self.outcome).as_str().unwrap_or_default().to_owned();
+
         let points: Vec<_> = self
             .points
             .iter()
@@ -101,14 +147,20 @@ impl<'a> Listed<'a> {
             .collect();
         [
             time,
-            outcome,
+            name_in_json(self.outcome),
             self.project.to_owned(),
             self.caller.unwrap_or("-").to_owned(),
+            name_in_json(self.confirmed_by),
+            self.from.to_owned(),
             self.request_id.to_owned(),
             points.join(" "),
             self.detail.unwrap_or_default().to_owned(),
         ]
     }
+}
+
+fn name_in_json(variant: impl Serialize) -> String {
+    serde_json::json!(variant).as_str().unwrap_or("-").to_owned()
 }
 
 fn pattern(text: &str) -> Result<PointPattern, &'static str> {

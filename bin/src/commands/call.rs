@@ -1,6 +1,6 @@
 use std::io::{self, IsTerminal};
 
-use opsgate_application::{Call, Confirmation, Failure, Progress, Question, closest_name};
+use opsgate_application::{Answer, Call, Confirmation, Failure, Medium, Progress, Question, closest_name};
 use opsgate_domain::{call::Transport, code::ErrorCode};
 use tokio_util::sync::CancellationToken;
 
@@ -30,11 +30,13 @@ pub(super) async fn run(app: &App, options: Options) -> Result<(), Error> {
     let arguments = input::tool_arguments(&options.arguments)?;
     let stop = signals::stop_token()?;
     let caller = app.local_caller(Transport::Cli);
-    let confirmation = if options.yes || io::stdin().is_terminal() {
-        Confirmation::CanAsk
+    let confirmation = if options.yes {
+        Confirmation::GivenInAdvance
+    } else if io::stdin().is_terminal() {
+        Confirmation::CanAsk(Medium::Terminal)
     } else {
         Confirmation::CannotAsk {
-            reason: "there is no terminal to ask on. Pass --yes to confirm it",
+            reason: "there is no terminal to ask on. Pass --yes to confirm it.",
         }
     };
     let mut call = Call {
@@ -42,13 +44,18 @@ pub(super) async fn run(app: &App, options: Options) -> Result<(), Error> {
         tool: &options.tool,
         arguments,
         confirmation,
+        client: None,
     };
     loop {
         match make_call(app, call.clone(), options.present, &stop).await {
             Ok(Progress::Done(text)) => return Ok(terminal::print(&text)?),
             Ok(Progress::MustAsk(Question { prompt, ticket })) => {
-                let confirmed = options.yes || ask(&prompt, &stop).await;
-                call.confirmation = Confirmation::Answered { ticket, confirmed };
+                let answer = ask(&prompt, &stop).await;
+                call.confirmation = Confirmation::Answered {
+                    ticket,
+                    medium: Medium::Terminal,
+                    answer,
+                };
             }
             Err(failure) => {
                 if let Some(reply) = &failure.raw_reply {
@@ -75,7 +82,7 @@ async fn make_call(
     }
 }
 
-async fn ask(prompt: &str, stop: &CancellationToken) -> bool {
+async fn ask(prompt: &str, stop: &CancellationToken) -> Answer {
     terminal::note(&format!("{prompt}\nType yes to send it:"));
     let reading = tokio::task::spawn_blocking(|| {
         let mut line = String::new();
@@ -83,8 +90,9 @@ async fn ask(prompt: &str, stop: &CancellationToken) -> bool {
         line
     });
     match stop.run_until_cancelled(reading).await {
-        Some(Ok(line)) => matches!(line.trim().to_lowercase().as_str(), "yes" | "y"),
-        _ => false,
+        Some(Ok(line)) if matches!(line.trim().to_lowercase().as_str(), "yes" | "y") => Answer::Yes,
+        Some(_) => Answer::No,
+        None => Answer::Abandoned,
     }
 }
 

@@ -1,7 +1,7 @@
-use opsgate_application::admin::SavedProject;
+use opsgate_application::admin::{PasswordError, SavedProject};
 use opsgate_domain::{
     backend::BaseUrl,
-    plant::{Project, ProjectEntry, ProjectState},
+    plant::{Project, ProjectEntry, ProjectState, ProjectZone},
     text::quoted,
 };
 use serde::Serialize;
@@ -31,6 +31,18 @@ pub(crate) enum Command {
         /// Read the password from standard input instead of asking for it
         #[arg(long)]
         password_stdin: bool,
+    },
+    /// Change only a project's password, once a login with it has worked
+    #[command(after_help = "Example:\n  opsgate project password tower")]
+    Password {
+        /// A key from `opsgate project list`
+        key: String,
+        /// Read the password from standard input instead of asking for it
+        #[arg(long)]
+        password_stdin: bool,
+        /// Save it without trying a login
+        #[arg(long)]
+        force: bool,
     },
     /// List the projects, without their passwords
     #[command(after_help = "Example:\n  opsgate --demo project list")]
@@ -79,10 +91,16 @@ pub(super) async fn run(app: &App, command: Command) -> Result<(), Error> {
                     base_url,
                     username,
                     password,
+                    time_zone: ProjectZone::NotStated,
                 },
             )
             .await
         }
+        Command::Password {
+            key,
+            password_stdin,
+            force,
+        } => change_password(app, &key, password_stdin, force).await,
         Command::List { json } => list(app, json).await,
         Command::Remove { key } => remove(app, &key).await,
     }
@@ -98,6 +116,30 @@ async fn add(app: &App, project: &Project) -> Result<(), Error> {
     Ok(())
 }
 
+async fn change_password(app: &App, key: &str, from_stdin: bool, force: bool) -> Result<(), Error> {
+    const UNCHANGED: &str = "The old password stays. Pass --force to save the new one without a login.";
+    let password = input::secret("new password", "--password-stdin", from_stdin)?.into();
+    let projects = app.projects();
+    let changed = if force {
+        projects.force_password(key, password).await
+    } else {
+        terminal::while_waiting("logging in", projects.change_password(key, password)).await
+    };
+    changed.map_err(|error| match error {
+        PasswordError::NoSuchProject => no_such_project(key),
+        PasswordError::BrokenEntry => {
+            Error::Failed(format!("the project's entry is too broken to log in with. {UNCHANGED}"))
+        }
+        PasswordError::LoginFailed(error) => Error::Failed(format!(
+            "the login did not succeed: {}\n{UNCHANGED}",
+            error.with_quotation()
+        )),
+        PasswordError::Store(error) => error.into(),
+    })?;
+    terminal::note("Saved.");
+    Ok(())
+}
+
 async fn list(app: &App, json: bool) -> Result<(), Error> {
     let projects = app.projects().list().await?;
     let listed: Vec<_> = projects.entries().iter().map(Listed::of).collect();
@@ -108,13 +150,17 @@ async fn list(app: &App, json: bool) -> Result<(), Error> {
 
 async fn remove(app: &App, key: &str) -> Result<(), Error> {
     if !app.projects().remove(key).await? {
-        let key = quoted(key);
-        return Err(Error::Failed(format!(
-            "there is no project {key}. `opsgate project list` shows the keys."
-        )));
+        return Err(no_such_project(key));
     }
     terminal::note("Removed.");
     Ok(())
+}
+
+fn no_such_project(key: &str) -> Error {
+    Error::Failed(format!(
+        "there is no project {}. `opsgate project list` shows the keys.",
+        quoted(key)
+    ))
 }
 
 impl<'a> Listed<'a> {

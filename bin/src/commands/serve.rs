@@ -14,7 +14,7 @@ pub(super) async fn run(app: &App) -> Result<(), Error> {
     app.config
         .check_serving()
         .map_err(|problem| Error::Usage(problem.to_owned()))?;
-    let stop = signals::stop_token()?;
+    let stop = signals::server_stop_token()?;
     let listener = bind("http.listen", http.listen.0)?;
     let address = listener.local_addr()?;
     let mut metrics_address = None;

@@ -1,8 +1,8 @@
-//! `[database]`.
+//! `[database]` and `[audit]`.
 
 use opsgate_adapters::{
     plant::{Identifier, Table},
-    store::DatabaseUrl,
+    store::{DatabaseUrl, MySqlUrl},
 };
 use serde::Deserialize;
 use serde_with::{DisplayFromStr, serde_as};
@@ -16,6 +16,14 @@ pub(crate) struct DatabaseSection {
     table: Identifier,
     key_column: Identifier,
     value_column: Identifier,
+}
+
+#[serde_as]
+#[derive(Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub(crate) struct AuditSection {
+    #[serde_as(as = "Option<DisplayFromStr>")]
+    pub url: Option<MySqlUrl>,
 }
 
 impl DatabaseSection {

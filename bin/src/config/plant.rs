@@ -1,19 +1,19 @@
 //! `[plant]`, with the write policies.
 
-use std::{collections::HashMap, num::NonZeroU16};
+use std::{collections::HashMap, num::NonZeroU16, sync::Arc};
 
-use opsgate_adapters::upstream::DEFAULT_MAX_IN_FLIGHT;
+use opsgate_adapters::{plant::LoginFields, upstream::DEFAULT_MAX_IN_FLIGHT};
 use opsgate_application::plant::PlantSettings;
 use opsgate_domain::{
     backend::BaseUrl,
     non_empty::NonEmpty,
-    plant::{Asker, Limit, PointRule, WritePolicy, plain_decimal},
+    plant::{Asker, Limit, PointRule, Policies, RECORD_LIFETIME, WritePolicy, plain_decimal},
 };
 use serde::Deserialize;
 use serde_json::Value;
 use serde_with::{DisplayFromStr, serde_as};
 
-use super::values::{List, Period};
+use super::values::{List, Period, Zone};
 
 #[serde_as]
 #[derive(Deserialize)]
@@ -24,8 +24,14 @@ pub(crate) struct PlantSection {
     pub max_in_flight: NonZeroU16,
     pub token_ttl: Period,
     pub expired_token_codes: List<i64>,
+    pub login_fields: CheckedLoginFields,
+    timezone: Option<Zone>,
     writes: HashMap<String, Policy>,
 }
+
+#[derive(Default, Deserialize)]
+#[serde(try_from = "LoginFields")]
+pub(crate) struct CheckedLoginFields(pub LoginFields);
 
 #[derive(Deserialize)]
 #[serde(try_from = "PolicyText")]
@@ -57,19 +63,24 @@ struct RuleText {
     #[serde_as(as = "DisplayFromStr")]
     #[serde(default)]
     any_value: bool,
+    min_interval: Option<Period>,
+    #[serde(default)]
+    safe_values: Vec<Value>,
 }
 
 impl PlantSection {
     pub(crate) fn settings(&self) -> PlantSettings {
-        let policies = self
-            .writes
-            .iter()
-            .map(|(key, policy)| (key.clone(), policy.0.clone()))
-            .collect();
         PlantSettings {
             timeout: self.timeout.0,
+            time_zone: self.timezone.clone().map(|zone| zone.0),
+        }
+    }
 
-            policies,
+    pub(super) fn policies(&self) -> Policies {
+        let by_project = self.writes.iter().map(|(key, policy)| (key.clone(), policy.0.clone()));
+        Policies {
+            by_project: Arc::new(by_project.collect()),
+            problem: None,
         }
     }
 }
@@ -81,8 +92,21 @@ impl Default for PlantSection {
             max_in_flight: DEFAULT_MAX_IN_FLIGHT,
             token_ttl: Period::seconds(30 * 60),
             expired_token_codes: List(vec![401]),
+            login_fields: CheckedLoginFields::default(),
+            timezone: None,
             writes: HashMap::new(),
         }
+    }
+}
+
+impl TryFrom<LoginFields> for CheckedLoginFields {
+    type Error = &'static str;
+
+    fn try_from(keys: LoginFields) -> Result<Self, Self::Error> {
+        if keys.username.is_empty() || keys.password.is_empty() || keys.username == keys.password {
+            return Err("username and password must name two different keys");
+        }
+        Ok(Self(keys))
     }
 }
 
@@ -122,7 +146,9 @@ impl TryFrom<RuleText> for Rule {
     fn try_from(rule: RuleText) -> Result<Self, Self::Error> {
         let limit = match (rule.min, rule.max, rule.values, rule.any_value) {
             (Some(min), Some(max), None, false) => range(&min, &max)?,
-            (None, None, Some(values), false) => listed_values(values)?,
+            (None, None, Some(values), false) => {
+                Limit::Values(NonEmpty::new(texts(values)?).ok_or("values must not be empty")?)
+            }
             (None, None, None, true) => Limit::AnyValue,
             _ => {
                 return Err(
@@ -131,8 +157,29 @@ impl TryFrom<RuleText> for Rule {
             }
         };
         let points = rule.id.parse().map_err(|error| format!("id {error}"))?;
-        Ok(Self(PointRule { points, limit }))
+        let min_interval = rule.min_interval.map(|interval| interval.0).unwrap_or_default();
+        let rule = PointRule {
+            points,
+            limit,
+            min_interval,
+            safe_values: texts(rule.safe_values)?,
+        };
+        check_interval(&rule)?;
+        Ok(Self(rule))
     }
+}
+
+fn check_interval(rule: &PointRule) -> Result<(), &'static str> {
+    if rule.min_interval > RECORD_LIFETIME {
+        return Err("min_interval must be at most 30d");
+    }
+    if rule.min_interval.is_zero() && !rule.safe_values.is_empty() {
+        return Err("safe_values are only exempt from min_interval, which this rule lacks");
+    }
+    if !rule.safe_values.iter().all(|value| rule.limit.allows(value)) {
+        return Err("safe_values must be values that the rule allows");
+    }
+    Ok(())
 }
 
 fn range(min: &str, max: &str) -> Result<Limit, &'static str> {
@@ -145,7 +192,7 @@ fn range(min: &str, max: &str) -> Result<Limit, &'static str> {
     Ok(Limit::Range { min, max })
 }
 
-fn listed_values(values: Vec<Value>) -> Result<Limit, &'static str> {
+fn texts(values: Vec<Value>) -> Result<Vec<String>, &'static str> {
     let mut texts = Vec::new();
     for value in values {
         match value {
@@ -155,7 +202,5 @@ fn listed_values(values: Vec<Value>) -> Result<Limit, &'static str> {
             _ => return Err("values must be in quotes"),
         }
     }
-    NonEmpty::new(texts)
-        .map(Limit::Values)
-        .ok_or("values must not be empty")
+    Ok(texts)
 }

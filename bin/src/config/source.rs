@@ -15,6 +15,7 @@ use crate::error::Error;
 
 const FILE_VARIABLE: &str = "OPSGATE_CONFIG";
 
+#[derive(Clone)]
 pub(crate) struct ConfigFile {
     /// Absolute.
     pub path: PathBuf,
@@ -51,6 +52,15 @@ impl ConfigFile {
     }
 
     pub(super) fn read<T: DeserializeOwned>(&self) -> Result<T, Error> {
+        self.parse(&self.read_text()?)
+    }
+
+    pub(super) fn parse<T: DeserializeOwned>(&self, text: &str) -> Result<T, Error> {
+        parse(text, environment())
+            .map_err(|error| Error::Usage(format!("{error}\nThe file is {}.", self.path.display())))
+    }
+
+    pub(super) fn read_text(&self) -> Result<String, Error> {
         let path = self.path.display();
         let bytes = match fs::read(&self.path) {
             Ok(bytes) => bytes,
@@ -65,7 +75,7 @@ impl ConfigFile {
         if is_garbled {
             return Err(Error::Usage(format!("{path} is not UTF-8. Save it as UTF-8.")));
         }
-        parse(&text, environment()).map_err(|error| Error::Usage(format!("{error}\nThe file is {path}.")))
+        Ok(text.into_owned())
     }
 }
 
@@ -84,7 +94,9 @@ pub(crate) fn environment() -> HashMap<String, String> {
 
 /// A mistyped one counts, so that it is refused by name.
 fn is_setting(variable: &str) -> bool {
-    const STARTS: [&str; 8] = ["DATA", "PLANT", "FREIGHT", "UPSTREAM", "HTTP", "REDIS", "RATE", "LOG"];
+    const STARTS: [&str; 9] = [
+        "AUDIT", "DATA", "PLANT", "FREIGHT", "UPSTREAM", "HTTP", "REDIS", "RATE", "LOG",
+    ];
     let Some(name) = variable.strip_prefix("OPSGATE_") else {
         return false;
     };

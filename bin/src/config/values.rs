@@ -7,7 +7,8 @@ use std::{
     time::Duration,
 };
 
-use jiff::{Span, SpanRelativeTo};
+use jiff::{Span, SpanRelativeTo, tz::TimeZone};
+use opsgate_adapters::clock::read_time_zone;
 use opsgate_domain::backend::BaseUrl;
 use serde::{
     Deserialize, Deserializer,
@@ -41,6 +42,19 @@ impl FromStr for Period {
             Ok(duration) if (SHORTEST..=LONGEST).contains(&duration) => Ok(Self(duration)),
             _ => Err(EXPECTED),
         }
+    }
+}
+
+#[derive(Clone, DeserializeFromStr)]
+pub(crate) struct Zone(pub TimeZone);
+
+impl FromStr for Zone {
+    type Err = &'static str;
+
+    fn from_str(text: &str) -> Result<Self, Self::Err> {
+        read_time_zone(text)
+            .map(Self)
+            .ok_or("must be a time zone that this machine knows, such as Asia/Shanghai, or an offset, such as +08:00")
     }
 }
 

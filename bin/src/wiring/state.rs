@@ -5,7 +5,7 @@ use std::sync::Arc;
 use opsgate_adapters::{
     access::{MemoryWindow, RedisSessions, SqliteSessions},
     clock::SystemClock,
-    plant::{AuditFile, MemoryTickets, PlantClient, SysConfig},
+    plant::{AuditFile, AuditTable, MemoryTickets, PlantClient, SysConfig},
     store::{Redis, SqliteDatabase},
     telemetry::Telemetry,
     upstream::Upstream,
@@ -13,10 +13,10 @@ use opsgate_adapters::{
 use opsgate_application::plant::{PlantPorts, PlantState};
 use opsgate_domain::{
     access::{RateLimiter, SessionStore},
-    plant::{LoginRefusals, RepeatGuard, TicketStore},
+    plant::{AuditLog, LoginRefusals, PointLedger, TicketStore, WritePauses},
 };
 
-use crate::config::Config;
+use crate::config::{Config, LivePolicies};
 
 /// What lives as long as the process: connections, logins, quota windows and metrics. The gateway only borrows it,
 /// so a gateway that is built from new settings resets none of them.
@@ -33,12 +33,13 @@ struct SharedStores {
     sessions: Arc<dyn SessionStore>,
     limiter: Arc<dyn RateLimiter>,
     tickets: Arc<dyn TicketStore>,
-    repeats: Arc<dyn RepeatGuard>,
+    ledger: Arc<dyn PointLedger>,
+    pauses: Arc<dyn WritePauses>,
     login_refusals: Arc<dyn LoginRefusals>,
 }
 
 impl State {
-    pub(super) fn new(config: &Config) -> Self {
+    pub(super) fn new(config: &Config, policies: LivePolicies) -> Self {
         let telemetry = Arc::new(Telemetry::default());
         let own_database = SqliteDatabase::own(config.own_database());
         let stores = match &config.redis.url {
@@ -53,8 +54,13 @@ impl State {
         });
         let platform = Arc::new(PlantClient {
             upstream: Arc::new(Upstream::new("plant", config.plant_upstream(), &telemetry)),
+            login_fields: config.plant.login_fields.0.clone(),
             expired_token_codes: config.plant.expired_token_codes.0.clone(),
         });
+        let audit: Arc<dyn AuditLog> = match &config.audit.url {
+            Some(url) => Arc::new(AuditTable::new(url.clone())),
+            None => Arc::new(AuditFile::new(config.audit_file())),
+        };
         let plant_ports = PlantPorts {
             projects: sys_config.clone(),
             tokens: sys_config,
@@ -62,8 +68,11 @@ impl State {
             api: platform,
             login_refusals: stores.login_refusals,
             tickets: stores.tickets,
-            repeats: stores.repeats,
-            audit: Arc::new(AuditFile(config.audit_file())),
+            sessions: stores.sessions.clone(),
+            policies: Arc::new(policies),
+            pauses: stores.pauses,
+            ledger: stores.ledger,
+            audit,
             clock: Arc::new(SystemClock),
         };
         Self {
@@ -87,7 +96,8 @@ impl SharedStores {
             sessions: Arc::new(sessions),
             limiter: redis.clone(),
             tickets: redis.clone(),
-            repeats: redis.clone(),
+            ledger: redis.clone(),
+            pauses: redis.clone(),
             login_refusals: redis,
         }
     }
@@ -97,7 +107,8 @@ impl SharedStores {
             sessions: Arc::new(SqliteSessions::new(database.clone())),
             limiter: Arc::new(MemoryWindow::default()),
             tickets: Arc::new(MemoryTickets::default()),
-            repeats: Arc::new(database.clone()),
+            ledger: Arc::new(database.clone()),
+            pauses: Arc::new(database.clone()),
             login_refusals: Arc::new(database.clone()),
         }
     }

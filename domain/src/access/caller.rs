@@ -1,3 +1,4 @@
+use super::SessionId;
 use crate::{call::Transport, digest::Digest, secret::Token};
 
 /// The plant projects that a caller may reach.
@@ -56,8 +57,8 @@ pub struct Grants {
 pub struct Caller {
     pub transport: Transport,
     pub grants: Grants,
-    /// Present for HTTP callers, whose quota and tickets hang on it.
-    pub session: Option<Digest>,
+    /// Present for HTTP callers. Their quota and tickets hang on it, and a write looks it up again.
+    pub session: Option<SessionId>,
     /// Stands for the caller's own `X-Request-Id`.
     pub client_request: Option<Digest>,
 }
@@ -80,8 +81,21 @@ impl Caller {
         }
     }
 
-    /// Whether the caller may write points: the audit needs a name.
+    /// What the log and the audit call the session.
+    pub fn session_hash(&self) -> Option<&str> {
+        self.session.as_ref().map(|id| id.digest().short())
+    }
+
+    /// The name under which the caller may write points. Without a name it may not, as the audit needs one.
+    pub fn writer_name(&self) -> Option<&str> {
+        if self.grants.write {
+            self.grants.subject.as_deref()
+        } else {
+            None
+        }
+    }
+
     pub fn may_write(&self) -> bool {
-        self.grants.write && self.grants.subject.is_some()
+        self.writer_name().is_some()
     }
 }

@@ -1,4 +1,4 @@
-use std::sync::Arc;
+use std::{sync::Arc, time::Instant};
 
 use async_trait::async_trait;
 
@@ -84,8 +84,7 @@ impl PlantError {
 pub enum Delivery {
     /// With the platform's reply.
     Accepted(String),
-    /// The request certainly did not leave.
-    NotSent(PlantError),
+
     /// The token was turned away before the platform looked at the batch, so it may be sent again.
     Unauthorized(PlantError),
     /// The platform said no, perhaps after it had applied a part.
@@ -108,7 +107,19 @@ pub trait PlantApi: Send + Sync {
     /// A code that the platform does not know is left out.
     async fn online_status(&self, access: &PlantAccess, query: &OnlineStatusQuery) -> PlantResult<Vec<OnlineStatus>>;
 
-    async fn write(&self, access: &PlantAccess, batch: &ApprovedBatch) -> Delivery;
+    /// Does all the waiting that comes before a write, and sends nothing. It fails if that is not over by `ready_by`.
+    async fn prepare_write(
+        &self,
+        access: &PlantAccess,
+        batch: &ApprovedBatch,
+        ready_by: Instant,
+    ) -> Result<Box<dyn ReadyWrite>, PlantError>;
+}
+
+/// A write that has its place among the requests in flight, and its connection. Dropping it sends nothing.
+#[async_trait]
+pub trait ReadyWrite: Send {
+    async fn send(self: Box<Self>) -> Delivery;
 }
 
 /// Which platform a request goes to, with which token, and for which call.

@@ -1,11 +1,16 @@
 use async_trait::async_trait;
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
+use serde_json::json;
 
-use super::{PointPattern, PointWrite};
-use crate::store::StoreError;
+use super::{History, HistoryQuery, PointWrite};
+use crate::{access::Caller, call::RequestId, store::StoreError};
 
-/// One line of the audit file. Each is complete alone, so that rotation may part the two lines of a write.
+/// Anyone with the project can be refused, and a full disk would stop all writes.
+const MAX_REFUSAL_BYTES: usize = 2000;
+const MAX_REFUSED_POINTS: usize = 20;
+
+/// One line of the audit. Each is complete alone, so that rotation may part the two lines of a write.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 pub struct AuditEntry {
     pub time: Timestamp,
@@ -14,8 +19,12 @@ pub struct AuditEntry {
     pub caller: Option<String>,
     /// The short hash of an HTTP caller's session.
     pub session: Option<String>,
+    /// What the MCP client calls itself. Nothing vouches for it.
+    pub client: Option<String>,
     pub project: String,
     pub review: Option<String>,
+    /// `None` in a line that is about no write, or that release 0.1.0 wrote.
+    pub confirmed_by: Option<ConfirmedBy>,
     pub from: String,
     pub points: Vec<PointWrite>,
     pub detail: Option<String>,
@@ -26,50 +35,87 @@ pub struct AuditEntry {
 pub enum AuditEvent {
     /// The gateway said no.
     Refused,
-    /// The request is about to leave. One of the outcomes below follows.
+    /// The request is about to leave. One of the four outcomes below follows.
     Intent,
     Sent,
     NotSent,
     RefusedByPlatform,
     Unknown,
+    /// An operator stopped all writes to the project.
+    Paused,
+    Resumed,
 }
 
-/// Which lines are wanted. The default takes all.
-#[derive(Debug, Clone, Default)]
-pub struct AuditFilter {
-    pub project: Option<String>,
-    pub point: Option<PointPattern>,
+/// How a person said yes.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum ConfirmedBy {
+    Elicitation,
+    Terminal,
+    /// `opsgate call --yes`.
+    Flag,
+    Nobody,
 }
 
-impl AuditFilter {
-    pub fn takes(&self, entry: &AuditEntry) -> bool {
-        let names_point = |pattern: &PointPattern| {
-            entry
-                .points
-                .iter()
-                .any(|point| pattern.matches_in_any_case(&point.point_id))
-        };
-        self.project.as_ref().is_none_or(|project| *project == entry.project)
-            && self.point.as_ref().is_none_or(names_point)
+impl AuditEntry {
+    /// With nothing yet about a write.
+    pub fn new(time: Timestamp, request_id: &RequestId, event: AuditEvent, caller: &Caller, project: &str) -> Self {
+        Self {
+            time,
+            request_id: request_id.as_str().to_owned(),
+            event,
+            caller: caller.grants.subject.clone(),
+            session: caller.session_hash().map(str::to_owned),
+            client: None,
+            project: project.to_owned(),
+            review: None,
+            confirmed_by: None,
+            from: String::new(),
+            points: Vec::new(),
+            detail: None,
+        }
+    }
+
+    /// Cuts the texts, and keeps as many of the first points as fit into a refusal's line.
+    pub fn shortened(mut self) -> Self {
+        let optional_texts = [&mut self.caller, &mut self.client, &mut self.review, &mut self.detail];
+        for text in optional_texts
+            .into_iter()
+            .flatten()
+            .chain([&mut self.project, &mut self.from])
+        {
+            cut(text);
+        }
+        self.points.truncate(MAX_REFUSED_POINTS);
+        for point in &mut self.points {
+            cut(&mut point.point_id);
+            cut(&mut point.value);
+        }
+        while json!(self).to_string().len() >= MAX_REFUSAL_BYTES {
+            self.points.pop();
+        }
+        self
     }
 }
 
-#[derive(Debug, Clone, Default)]
-pub struct AuditLines {
-    /// Oldest first.
-    pub entries: Vec<AuditEntry>,
-    /// The numbers of the lines that cannot be read.
-    pub unreadable: Vec<usize>,
+/// To 200 bytes of JSON, so that all six texts of a line and one point always fit.
+fn cut(text: &mut String) {
+    const MAX_JSON_BYTES: usize = 200;
+    text.truncate(text.floor_char_boundary(MAX_JSON_BYTES));
+    while json!(text).to_string().len() > MAX_JSON_BYTES {
+        text.pop();
+    }
 }
 
 /// Records the point writes.
 ///
-/// An adapter returns only once the entry would survive a power cut, and keeps the entries of
-/// several processes apart.
+/// An adapter returns from `append` only once the entry would survive a power cut, and keeps the entries of several
+/// processes apart.
 #[async_trait]
 pub trait AuditLog: Send + Sync {
     async fn append(&self, entry: &AuditEntry) -> Result<(), StoreError>;
     /// Whether a line could be appended. It writes none.
     async fn check(&self) -> Result<(), StoreError>;
-    async fn read(&self, filter: &AuditFilter) -> Result<AuditLines, StoreError>;
+    /// Feeds its lines to a [`HistorySearch`](super::HistorySearch).
+    async fn search(&self, query: HistoryQuery) -> Result<History, StoreError>;
 }

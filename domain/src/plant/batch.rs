@@ -4,7 +4,7 @@ use rust_decimal::Decimal;
 use serde::{Deserialize, Serialize};
 use serde_json::json;
 
-use crate::{backend::BaseUrl, digest::Digest, non_empty::NonEmpty, text::printable};
+use crate::{digest::Digest, non_empty::NonEmpty, text::printable};
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 pub struct PointWrite {
@@ -20,13 +20,17 @@ pub struct Batch {
 }
 
 impl PointWrite {
-    /// The id and the value, spelt so that writes with the same effect are equal.
-    fn normalised(&self) -> (String, String) {
-        let value = match plain_decimal(&self.value) {
-            Some(number) => number.normalize().to_string(),
-            None => self.value.clone(),
-        };
-        (self.point_id.to_lowercase(), value)
+    /// The same for every spelling of the id that a platform may take for the same point.
+    pub fn normalised_id(&self) -> String {
+        self.point_id.to_lowercase()
+    }
+}
+
+/// The same for values with the same effect: `7.0` becomes `7`.
+pub(super) fn normalised_value(value: &str) -> String {
+    match plain_decimal(value) {
+        Some(number) => number.normalize().to_string(),
+        None => value.to_owned(),
     }
 }
 
@@ -37,11 +41,15 @@ impl fmt::Display for PointWrite {
 }
 
 impl Batch {
-    /// The same for batches with the same effect on a platform, however a retry orders or spells them.
-    pub fn effect_on(&self, platform: &BaseUrl) -> Digest {
-        let mut points: Vec<_> = self.points.iter().map(PointWrite::normalised).collect();
+    /// What `from` is unless the caller says otherwise.
+    pub const DEFAULT_FROM: &str = "M2_BACKEND";
+
+    /// The same for batches with the same effect, however a retry orders or spells them.
+    pub fn effect(&self) -> Digest {
+        let normalised = |point: &PointWrite| (point.normalised_id(), normalised_value(&point.value));
+        let mut points: Vec<_> = self.points.iter().map(normalised).collect();
         points.sort();
-        Digest::of(json!([platform, points]).to_string())
+        Digest::of(json!(points).to_string())
     }
 }
 

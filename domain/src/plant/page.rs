@@ -10,6 +10,13 @@ pub struct PageRequest {
     pub page_num: u32,
 }
 
+impl PageRequest {
+    pub const ONE_RECORD: Self = Self {
+        page_size: 1,
+        page_num: 1,
+    };
+}
+
 /// One page of a search's results.
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct Page<T> {

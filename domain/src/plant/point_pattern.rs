@@ -30,6 +30,12 @@ impl PointPattern {
     }
 }
 
+impl PartialEq for PointPattern {
+    fn eq(&self, other: &Self) -> bool {
+        self.text == other.text
+    }
+}
+
 impl FromStr for PointPattern {
     type Err = InvalidPointId;
 

@@ -1,12 +1,50 @@
-use std::{collections::HashSet, fmt, ops::Deref};
+use std::{
+    collections::{HashMap, HashSet},
+    fmt,
+    ops::Deref,
+    sync::Arc,
+    time::Duration,
+};
 
 use rust_decimal::Decimal;
 
-use super::{Batch, PointPattern, PointWrite, plain_decimal, point_pattern::check_point_id};
+use super::{
+    Batch, PointPattern, PointWrite, Project, batch::normalised_value, plain_decimal, point_pattern::check_point_id,
+};
 use crate::{backend::BaseUrl, non_empty::NonEmpty, text::is_unprintable};
 
+/// Gives the policies as the settings have them at this moment.
+pub trait PolicySource: Send + Sync {
+    fn current(&self) -> Policies;
+}
+
+#[derive(Debug, Clone, Default)]
+pub struct Policies {
+    /// By project key. Writes are off for every other project.
+    pub by_project: Arc<HashMap<String, WritePolicy>>,
+    /// Why the settings cannot be read now. `by_project` is then the last that could, and is good only for listing.
+    pub problem: Option<String>,
+}
+
+/// Why a project has no policy in force.
+#[derive(Debug, PartialEq)]
+pub enum WritesOff<'a> {
+    NoPolicy,
+    ReviewedForAnotherAddress(&'a BaseUrl),
+}
+
+impl Policies {
+    pub fn of(&self, project: &Project) -> Result<&WritePolicy, WritesOff<'_>> {
+        let policy = self.by_project.get(&project.key).ok_or(WritesOff::NoPolicy)?;
+        if policy.base_url != project.base_url {
+            return Err(WritesOff::ReviewedForAnotherAddress(&policy.base_url));
+        }
+        Ok(policy)
+    }
+}
+
 /// What a security review allowed to be written to one project.
-#[derive(Debug, Clone)]
+#[derive(Debug, Clone, PartialEq)]
 pub struct WritePolicy {
     /// Another application edits the projects row, and an approval must not follow it elsewhere.
     pub base_url: BaseUrl,
@@ -22,10 +60,32 @@ pub enum Asker {
     Client,
 }
 
-#[derive(Debug, Clone)]
+#[derive(Debug, Clone, PartialEq)]
 pub struct PointRule {
     pub points: PointPattern,
     pub limit: Limit,
+    /// How long a point is left alone after anyone has written it. It may be zero.
+    pub min_interval: Duration,
+    /// Values, such as off, that need not wait for the interval.
+    pub safe_values: Vec<String>,
+}
+
+impl PointRule {
+    /// With no interval.
+    pub fn new(points: PointPattern, limit: Limit) -> Self {
+        Self {
+            points,
+            limit,
+            min_interval: Duration::ZERO,
+            safe_values: Vec::new(),
+        }
+    }
+
+    fn is_safe(&self, value: &str) -> bool {
+        self.safe_values
+            .iter()
+            .any(|safe| normalised_value(safe) == normalised_value(value))
+    }
 }
 
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -52,7 +112,7 @@ impl WritePolicy {
         let mut seen = HashSet::new();
         let mut violations = Vec::new();
         for point in batch.points.iter() {
-            let checked = if seen.insert(point.point_id.to_lowercase()) {
+            let checked = if seen.insert(point.normalised_id()) {
                 self.check_point(point)
             } else {
                 Err("the point is named twice".to_owned())
@@ -69,6 +129,14 @@ impl WritePolicy {
         } else {
             Err(violations)
         }
+    }
+
+    /// The longest interval that a rule sets for this point and value.
+    pub fn min_interval(&self, point: &PointWrite) -> Duration {
+        let rules = self
+            .rules_that_bind(&point.point_id)
+            .filter(|rule| !rule.is_safe(&point.value));
+        rules.map(|rule| rule.min_interval).max().unwrap_or_default()
     }
 
     fn check_point(&self, PointWrite { point_id, value }: &PointWrite) -> Result<(), String> {
@@ -101,7 +169,7 @@ impl WritePolicy {
 }
 
 impl Limit {
-    fn allows(&self, value: &str) -> bool {
+    pub fn allows(&self, value: &str) -> bool {
         match self {
             Self::Range { min, max } => plain_decimal(value).is_some_and(|number| (*min..=*max).contains(&number)),
             Self::Values(values) => values.iter().any(|allowed| allowed == value),

@@ -1,6 +1,7 @@
 use std::{collections::HashMap, sync::Arc};
 
 use async_trait::async_trait;
+use jiff::tz::TimeZone;
 use secrecy::{ExposeSecret, SecretString};
 use serde_json::json;
 
@@ -14,6 +15,17 @@ pub struct Project {
     pub base_url: BaseUrl,
     pub username: String,
     pub password: SecretString,
+    pub time_zone: ProjectZone,
+}
+
+/// The time zone that a project's entry states.
+#[derive(Debug, Clone, Default, PartialEq, Eq)]
+pub enum ProjectZone {
+    #[default]
+    NotStated,
+    Own(TimeZone),
+    /// Another application may use the field in its own way. That closes nothing, but no local time is given.
+    Unreadable,
 }
 
 impl Project {
@@ -109,6 +121,8 @@ pub trait ProjectConfig: Send + Sync {
     async fn load(&self) -> Result<Projects, StoreError>;
     /// Adds the project, or updates the entry with its key. A disabled entry stays disabled.
     async fn save(&self, project: &Project) -> Result<(), StoreError>;
+    /// Changes nothing else in the entry. Says whether there is one.
+    async fn set_password(&self, key: &str, password: &SecretString) -> Result<bool, StoreError>;
     /// Says whether there was such an entry.
     async fn remove(&self, key: &str) -> Result<bool, StoreError>;
 }

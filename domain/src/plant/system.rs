@@ -34,3 +34,14 @@ pub struct SystemSearch {
     #[serde(skip_serializing_if = "Option::is_none")]
     pub order_by: Option<NonEmpty<String>>,
 }
+
+impl SystemSearch {
+    /// The smallest read that a platform has.
+    pub fn any_one() -> Self {
+        Self {
+            keyword: String::new(),
+            page: PageRequest::ONE_RECORD,
+            order_by: None,
+        }
+    }
+}

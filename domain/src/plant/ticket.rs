@@ -22,10 +22,20 @@ impl Ticket {
         Self(random_hex::<32>())
     }
 
+    /// For a question that says that the batch was sent already, by the request with this id.
+    pub fn generate_for_repeat(request_id: &str) -> Self {
+        Self(format!("{}.{request_id}", Self::generate().0))
+    }
+
+    /// The earlier write that the person was told about. It cannot be forged, as it is part of the ticket's key.
+    pub fn repeated_request(&self) -> Option<&str> {
+        self.0.split_once('.').map(|(_, request_id)| request_id)
+    }
+
     /// The key under which the ticket is stored. With another caller, project or batch it is
     /// another key, so the ticket is neither found nor used up.
     pub fn bound_to(&self, caller: &Caller, project: &Project, batch: &Batch) -> Digest {
-        let session = caller.session.as_ref().map(Digest::as_str);
+        let session = caller.session.as_ref().map(|id| id.digest().as_str());
         let parts = json!([
             self.0,
             session,

@@ -2,7 +2,9 @@
 #![cfg(test)]
 
 mod access;
+mod audit;
 mod backend;
+mod ledger;
 mod numbers;
 mod policy;
 mod projects;

@@ -1,8 +1,13 @@
+use std::time::Duration;
+
 use opsgate_domain::{
-    access::Caller,
+    access::{Caller, SessionId},
     call::Transport,
     non_empty::NonEmpty,
-    plant::{Asker, Batch, Limit, PointPattern, PointRule, PointWrite, Project, Ticket, WritePolicy, plain_decimal},
+    plant::{
+        Asker, Batch, Limit, PointKeys, PointPattern, PointRule, PointWrite, Project, Ticket, WritePolicy,
+        plain_decimal,
+    },
 };
 use proptest::prelude::*;
 
@@ -13,11 +18,10 @@ fn range(min: &str, max: &str) -> Limit {
     }
 }
 
-fn policy(rules: Vec<(&str, Limit)>) -> WritePolicy {
-    let rules = rules.into_iter().map(|(id, limit)| PointRule {
-        points: id.parse().unwrap(),
-        limit,
-    });
+pub(crate) fn policy(rules: Vec<(&str, Limit)>) -> WritePolicy {
+    let rules = rules
+        .into_iter()
+        .map(|(id, limit)| PointRule::new(id.parse().unwrap(), limit));
     let rules = NonEmpty::new(rules.collect()).unwrap();
     WritePolicy {
         base_url: "http://plant".parse().unwrap(),
@@ -27,7 +31,7 @@ fn policy(rules: Vec<(&str, Limit)>) -> WritePolicy {
     }
 }
 
-fn batch(points: &[(&str, &str)]) -> Batch {
+pub(crate) fn batch(points: &[(&str, &str)]) -> Batch {
     let points = points.iter().map(|&(point_id, value)| PointWrite {
         point_id: point_id.into(),
         value: value.into(),
@@ -150,12 +154,35 @@ fn even_a_pass_through_refuses_repeats_blanks_and_disguised_ids() {
 
 #[test]
 fn a_retry_is_the_same_batch_however_it_is_ordered_or_spelt() {
-    let effect = |url: &str, points: &[(&str, &str)]| batch(points).effect_on(&url.parse().unwrap());
-    let first = effect("http://a", &[("A", "7.50"), ("B", "on")]);
-    assert_eq!(first, effect("http://a/", &[("B", "on"), ("a", "7.5")]));
-    assert_ne!(first, effect("http://a", &[("A", "7.51"), ("B", "on")]));
-    assert_ne!(first, effect("http://a", &[("A", "7.50"), ("B", "off")]));
-    assert_ne!(first, effect("http://b", &[("A", "7.50"), ("B", "on")]));
+    let effect = |points: &[(&str, &str)]| batch(points).effect();
+    let first = effect(&[("A", "7.50"), ("B", "on")]);
+    assert_eq!(first, effect(&[("B", "on"), ("a", "7.5")]));
+    assert_ne!(first, effect(&[("A", "7.51"), ("B", "on")]));
+    assert_ne!(first, effect(&[("A", "7.50"), ("B", "off")]));
+
+    let keys = |url: &str, id| PointKeys::of(&url.parse().unwrap(), &batch(&[(id, "1")])).points;
+    assert_eq!(keys("http://a", "A"), keys("HTTP://a/", "a"));
+    assert_ne!(keys("http://a", "A"), keys("http://b", "A"));
+}
+
+#[test]
+fn the_longest_interval_counts_and_a_value_is_safe_only_for_its_own_rule() {
+    let rule = |id: &str, seconds, safe_value: &str| PointRule {
+        min_interval: Duration::from_secs(seconds),
+        safe_values: vec![safe_value.into()],
+        ..PointRule::new(id.parse().unwrap(), Limit::AnyValue)
+    };
+    let rules = NonEmpty::new(vec![rule("P*", 10, "off"), rule("P1", 300, "0")]).unwrap();
+    let policy = WritePolicy {
+        rules,
+        ..policy(vec![("*", Limit::AnyValue)])
+    };
+    let points = batch(&[("p1", "1"), ("P1", "0.0"), ("P1", "off"), ("P2", "off"), ("Q", "1")]).points;
+    let intervals: Vec<_> = points
+        .iter()
+        .map(|point| policy.min_interval(point).as_secs())
+        .collect();
+    assert_eq!(intervals, [300, 10, 300, 0, 0]);
 }
 
 #[test]
@@ -166,6 +193,7 @@ fn a_ticket_is_bound_to_its_caller_project_and_batch() {
         base_url: url.parse().unwrap(),
         username: "u".into(),
         password: "p".into(),
+        time_zone: Default::default(),
     };
     let (ticket, caller, own, points) = (
         Ticket::generate(),
@@ -180,7 +208,7 @@ fn a_ticket_is_bound_to_its_caller_project_and_batch() {
         ticket.bound_to(&Caller::local(Transport::Cli, "b", None), &own, &points),
         ticket.bound_to(
             &Caller {
-                session: Some(key.clone()),
+                session: Some(SessionId::generate()),
                 ..caller.clone()
             },
             &own,

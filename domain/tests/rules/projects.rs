@@ -12,6 +12,7 @@ fn project(key: &str) -> Project {
         base_url: "http://h".parse().unwrap(),
         username: "u".into(),
         password: "p".into(),
+        time_zone: Default::default(),
     }
 }
 

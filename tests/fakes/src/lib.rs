@@ -10,7 +10,7 @@ use std::sync::{
 };
 
 pub use access::*;
-use jiff::Timestamp;
+use jiff::{Timestamp, tz::TimeZone};
 use opsgate_domain::{
     call::{CallLog, CallRecord},
     clock::Clock,
@@ -24,6 +24,7 @@ use tokio::time::Instant;
 pub struct Fake<T> {
     content: Mutex<T>,
     is_down: AtomicBool,
+    is_read_only: AtomicBool,
 }
 
 impl<T> Fake<T> {
@@ -38,6 +39,18 @@ impl<T> Fake<T> {
 
     pub fn come_back(&self) {
         self.is_down.store(false, Ordering::Relaxed);
+    }
+
+    /// Like a replica. Only the ledger and the pauses heed it.
+    pub fn become_read_only(&self) {
+        self.is_read_only.store(true, Ordering::Relaxed);
+    }
+
+    fn reach_to_change(&self) -> Result<MutexGuard<'_, T>, StoreError> {
+        if self.is_read_only.load(Ordering::Relaxed) {
+            return Err(StoreError::new("the fake store is read-only"));
+        }
+        self.reach()
     }
 
     fn reach(&self) -> Result<MutexGuard<'_, T>, StoreError> {
@@ -65,6 +78,12 @@ pub struct FakeClock {
     started: Instant,
 }
 
+impl Default for FakeClock {
+    fn default() -> Self {
+        Self::starting_at(Timestamp::now())
+    }
+}
+
 impl FakeClock {
     pub fn starting_at(start: Timestamp) -> Self {
         Self {
@@ -77,5 +96,9 @@ impl FakeClock {
 impl Clock for FakeClock {
     fn now(&self) -> Timestamp {
         self.start + self.started.elapsed()
+    }
+
+    fn time_zone(&self) -> TimeZone {
+        TimeZone::UTC
     }
 }

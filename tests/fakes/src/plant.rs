@@ -1,17 +1,25 @@
-use std::{collections::HashMap, sync::Arc, time::Duration};
+use std::{
+    collections::{HashMap, HashSet},
+    sync::Arc,
+    time::Duration,
+};
 
 use async_trait::async_trait;
 use opsgate_domain::{
+    clock::Clock,
     digest::Digest,
     plant::{
-        AuditEntry, AuditFilter, AuditLines, AuditLog, IssuedToken, LoginRefusals, Project, ProjectConfig,
-        ProjectEntry, ProjectState, Projects, RepeatGuard, TicketStore, TokenCache,
+        AuditEntry, AuditLog, History, HistoryQuery, HistorySearch, IssuedToken, LoginRefusals, PointKeys, PointLedger,
+        Policies, PolicySource, Project, ProjectConfig, ProjectEntry, ProjectState, Projects, StoredRecords,
+        TicketStore, TokenCache, WritePauses,
     },
     store::StoreError,
 };
+use secrecy::SecretString;
+use serde_json::json;
 use tokio::time::Instant;
 
-use crate::Fake;
+use crate::{Fake, FakeClock};
 
 pub type FakeProjects = Fake<Vec<ProjectEntry>>;
 
@@ -36,6 +44,17 @@ impl ProjectConfig for FakeProjects {
             }),
         }
         Ok(())
+    }
+
+    async fn set_password(&self, key: &str, password: &SecretString) -> Result<bool, StoreError> {
+        let mut row = self.reach()?;
+        let Some(entry) = row.iter_mut().find(|entry| entry.key.as_deref() == Some(key)) else {
+            return Ok(false);
+        };
+        if let ProjectState::Enabled(project) | ProjectState::Disabled(Some(project)) = &mut entry.state {
+            Arc::make_mut(project).password = password.clone();
+        }
+        Ok(true)
     }
 
     async fn remove(&self, key: &str) -> Result<bool, StoreError> {
@@ -97,11 +116,11 @@ impl LoginRefusals for FakeLoginRefusals {
     }
 }
 
-/// When each key runs out.
-pub type FakeExpiries = Fake<HashMap<Digest, Instant>>;
+/// When each ticket runs out.
+pub type FakeTickets = Fake<HashMap<Digest, Instant>>;
 
 #[async_trait]
-impl TicketStore for FakeExpiries {
+impl TicketStore for FakeTickets {
     async fn put(&self, key: &Digest, lifetime: Duration) -> Result<(), StoreError> {
         self.reach()?.insert(key.clone(), Instant::now() + lifetime);
         Ok(())
@@ -112,24 +131,71 @@ impl TicketStore for FakeExpiries {
     }
 }
 
+#[derive(Default)]
+pub struct Ledger {
+    pub clock: FakeClock,
+    pub records: HashMap<Digest, String>,
+    /// How many of the next swaps fail, as if another write had got in between.
+    pub lost_races: usize,
+}
+
+pub type FakeLedger = Fake<Ledger>;
+
 #[async_trait]
-impl RepeatGuard for FakeExpiries {
-    async fn is_claimed(&self, key: &Digest) -> Result<bool, StoreError> {
-        Ok(is_ahead(self.reach()?.get(key).copied()))
+impl PointLedger for FakeLedger {
+    async fn read(&self, keys: &PointKeys) -> Result<StoredRecords, StoreError> {
+        let ledger = self.reach()?;
+        Ok(StoredRecords {
+            now: ledger.clock.now(),
+            records: ledger.records_of(keys),
+        })
     }
 
-    async fn claim(&self, key: &Digest, lifetime: Duration) -> Result<bool, StoreError> {
-        let mut claims = self.reach()?;
-        let is_free = !is_ahead(claims.get(key).copied());
-        if is_free {
-            claims.insert(key.clone(), Instant::now() + lifetime);
+    async fn swap(&self, keys: &PointKeys, before: &StoredRecords, after: &[String]) -> Result<bool, StoreError> {
+        let mut ledger = self.reach_to_change()?;
+        if ledger.lost_races > 0 {
+            ledger.lost_races -= 1;
+            return Ok(false);
         }
-        Ok(is_free)
+        if ledger.records_of(keys) != before.records {
+            return Ok(false);
+        }
+        ledger.records.extend(keys.points.iter().cloned().zip(after.to_vec()));
+        Ok(true)
+    }
+}
+
+impl Ledger {
+    fn records_of(&self, keys: &PointKeys) -> Vec<Option<String>> {
+        keys.points.iter().map(|key| self.records.get(key).cloned()).collect()
+    }
+}
+
+/// The keys of the paused projects.
+pub type FakePauses = Fake<HashSet<String>>;
+
+#[async_trait]
+impl WritePauses for FakePauses {
+    async fn is_paused(&self, project_key: &str) -> Result<bool, StoreError> {
+        Ok(self.reach()?.contains(project_key))
     }
 
-    async fn release_after(&self, key: &Digest, delay: Duration) -> Result<(), StoreError> {
-        self.reach()?.insert(key.clone(), Instant::now() + delay);
+    async fn set_paused(&self, project_key: &str, is_paused: bool) -> Result<(), StoreError> {
+        let mut paused = self.reach_to_change()?;
+        if is_paused {
+            paused.insert(project_key.to_owned());
+        } else {
+            paused.remove(project_key);
+        }
         Ok(())
+    }
+}
+
+pub type FakePolicies = Fake<Policies>;
+
+impl PolicySource for FakePolicies {
+    fn current(&self) -> Policies {
+        self.content().clone()
     }
 }
 
@@ -146,13 +212,12 @@ impl AuditLog for FakeAudit {
         self.reach().map(drop)
     }
 
-    async fn read(&self, filter: &AuditFilter) -> Result<AuditLines, StoreError> {
-        let mut entries = self.reach()?.clone();
-        entries.retain(|entry| filter.takes(entry));
-        Ok(AuditLines {
-            entries,
-            unreadable: Vec::new(),
-        })
+    async fn search(&self, query: HistoryQuery) -> Result<History, StoreError> {
+        let mut search = HistorySearch::new(query);
+        for entry in self.reach()?.iter().rev() {
+            search.take_line("the fake audit", json!(entry).to_string().as_bytes());
+        }
+        Ok(search.finish())
     }
 }
 

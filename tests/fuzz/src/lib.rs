@@ -8,7 +8,7 @@ use opsgate_adapters::{
     telemetry::Telemetry,
 };
 use opsgate_application::{
-    Call, Catalogue, Confirmation, Connector, Failure, Gateway, Progress,
+    Call, Catalogue, Confirmation, Connector, Failure, Gateway, Medium, Progress,
     access::{QuotaSettings, Quotas},
     freight::{FreightConnector, FreightSettings},
     plant::{PlantConnector, PlantPorts, PlantSettings, PlantState},
@@ -54,7 +54,7 @@ impl Rig {
     pub fn call(&mut self, tool: &str, arguments: JsonObject, reply: String) -> Result<Presented, Failure> {
         *self.reply.content() = reply;
         let caller = Caller::local(Transport::Cli, "fuzz", "token".to_owned().try_into().ok());
-        let call = Call { caller: &caller, tool, arguments, confirmation: Confirmation::CanAsk };
+        let call = Call { caller: &caller, tool, arguments, confirmation: Confirmation::CanAsk(Medium::Elicitation), client: None };
         match self.runtime.block_on(self.gateway.call(call, pending::<()>())).outcome? {
             Progress::Done(presented) => Ok(presented),
             Progress::MustAsk(_) => unreachable!("there is no project to write to"),
@@ -63,21 +63,21 @@ impl Rig {
 }
 
 fn plant() -> PlantConnector {
-    // Down, so that refusals do not pile up in memory.
-    let audit = Arc::<FakeAudit>::default();
-    audit.go_down();
     let ports = PlantPorts {
         projects: Arc::<FakeProjects>::default(),
         tokens: Arc::<FakeTokens>::default(),
         auth: Arc::new(MockPlantAuth::new()),
         login_refusals: Arc::<FakeLoginRefusals>::default(),
         api: Arc::new(MockPlantApi::new()),
-        tickets: Arc::<FakeExpiries>::default(),
-        repeats: Arc::<FakeExpiries>::default(),
-        audit,
+        tickets: Arc::<FakeTickets>::default(),
+sessions: Arc::<FakeSessions>::default(),
+policies: Arc::<FakePolicies>::default(),
+pauses: Arc::<FakePauses>::default(),
+ledger: Arc::<FakeLedger>::default(),
+audit: Arc::<FakeAudit>::default(),
         clock: Arc::new(SystemClock),
     };
-    let settings = PlantSettings { timeout: TIMEOUT, policies: [].into() };
+    let settings = PlantSettings { timeout: TIMEOUT, time_zone: None };
     PlantConnector::new(settings, Arc::new(PlantState::new(ports, TIMEOUT)))
 }
 

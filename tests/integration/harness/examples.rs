@@ -37,6 +37,7 @@ pub(crate) fn examples() -> Vec<(&'static str, Value)> {
             json!({"project_key": "demo", "codes": ["CH2_OPT", "NONE"]}),
         ),
         ("set_multi_values", dry_run),
+        ("get_write_history", json!({"project_key": "demo", "point": "CH1.*"})),
         ("query_order", json!({"keyword": "示例家居", "limit": 2})),
         (
             "query_order_exact",
@@ -76,8 +77,28 @@ pub(crate) fn freight_examples() -> impl Iterator<Item = (&'static str, Value)> 
     examples().into_iter().skip_while(|(tool, _)| *tool != "query_order")
 }
 
-/// The text with each link cut to its file's extension: ports and export names are random.
-pub(crate) fn without_links(text: &str) -> String {
+/// The text without what differs from run to run: the plant's time, and the ports and names in links.
+pub(crate) fn comparable(text: &str) -> String {
+    let mut pieces = text.split("now");
+    let mut kept = pieces.next().unwrap().to_owned();
+    for rest in pieces {
+        let is_time = rest.trim_start_matches(['\\', '"', ':']).starts_with("20");
+        let end_of_time = if is_time {
+            rest.find("20").unwrap() + "2026-01-05 23:59:59".len()
+        } else {
+            0
+        };
+        kept += &[
+            "now",
+            if is_time { "\":\"TIME" } else { "" },
+            rest.split_at(end_of_time).1,
+        ]
+        .concat();
+    }
+    without_links(&kept)
+}
+
+fn without_links(text: &str) -> String {
     let cut = |rest: &str| {
         rest.find(".pdf")
             .into_iter()

@@ -8,10 +8,12 @@ use axum::{
     http::{HeaderMap, Response, Uri},
 };
 use serde_json::{Value, json};
+use tokio::sync::Semaphore;
 
 use super::{examples, http_client, pause};
 
 pub(crate) const PLANT_TOKEN: &str = "planted/plant+token";
+pub(crate) const LOGIN_ROUTE: &str = "/password_login";
 pub(crate) const WRITE_ROUTE: &str = "/set_multi_values";
 
 #[derive(Clone)]
@@ -28,8 +30,23 @@ pub(crate) enum Say {
     Chunks(Vec<u8>, usize),
     Redirect(&'static str),
     After(u64, Box<Say>),
+    Once(Latch, Box<Say>),
     HangUp,
     Forward(String),
+}
+
+/// Holds replies back until a test opens it.
+#[derive(Clone)]
+pub(crate) struct Latch(Arc<Semaphore>);
+
+impl Latch {
+    pub(crate) fn shut() -> Self {
+        Self(Arc::new(Semaphore::new(0)))
+    }
+
+    pub(crate) fn open(&self) {
+        self.0.add_permits(1);
+    }
 }
 
 type Script = Box<dyn FnMut(&Asked) -> Say + Send>;
@@ -52,6 +69,19 @@ impl Say {
 
     pub(crate) fn after(self, milliseconds: u64) -> Self {
         Self::After(milliseconds, Box::new(self))
+    }
+
+    pub(crate) fn once(self, latch: &Latch) -> Self {
+        Self::Once(latch.clone(), Box::new(self))
+    }
+
+    /// A platform that accepts every login, search and write.
+    pub(crate) fn as_a_healthy_platform(asked: &Asked) -> Self {
+        match asked.target.rsplit('/').next().unwrap() {
+            "password_login" => Self::json(json!({"errcode": 0, "token": PLANT_TOKEN})),
+            "set_multi_values" => Self::written(),
+            _ => Self::json(json!({"errcode": 0, "results": []})),
+        }
     }
 
     pub(crate) fn freight(data: Value) -> Self {
@@ -112,6 +142,21 @@ impl Stub {
         });
     }
 
+    /// A healthy platform, except for the requests whose target ends like this.
+    pub(crate) fn say_to(&self, ending: &'static str, say: Say) {
+        self.script(move |asked| {
+            if asked.target.ends_with(ending) {
+                say.clone()
+            } else {
+                Say::as_a_healthy_platform(asked)
+            }
+        });
+    }
+
+    pub(crate) fn say_to_writes(&self, say: Say) {
+        self.say_to(WRITE_ROUTE, say);
+    }
+
     pub(crate) fn script(&self, script: impl FnMut(&Asked) -> Say + Send + 'static) {
         *self.script.lock().unwrap() = Box::new(script);
     }
@@ -133,6 +178,10 @@ impl Stub {
 }
 
 async fn respond(mut say: Say, asked: Asked) -> Response<Body> {
+    if let Say::Once(latch, later) = say {
+        drop(latch.0.acquire().await);
+        say = *later;
+    }
     while let Say::After(milliseconds, later) = say {
         pause(milliseconds).await;
         say = *later;
@@ -160,7 +209,7 @@ async fn respond(mut say: Say, asked: Asked) -> Response<Body> {
                 .body(reply.bytes().await.unwrap().into())
         }
         // Unwinding ends the connection's task, without the noise of a panic.
-        Say::HangUp | Say::After(..) => std::panic::resume_unwind(Box::new(())),
+        Say::HangUp | Say::After(..) | Say::Once(..) => std::panic::resume_unwind(Box::new(())),
     }
     .unwrap()
 }

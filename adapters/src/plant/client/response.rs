@@ -3,25 +3,43 @@
 use opsgate_domain::{
     backend::UpstreamError,
     plant::{PlantError, PlantErrorKind, Project},
-    secret::redact,
+    secret::{Token, redact},
     text::{first_chars, loggable_name},
 };
 use secrecy::ExposeSecret;
 
 use super::reply_fields::ReplyFields;
+use crate::upstream::HttpReply;
 
 const QUOTED_CHARS: usize = 300;
 
 pub(super) struct PlantResponse<'a> {
-    pub project: &'a Project,
-    pub route: &'static str,
+    project: &'a Project,
+    route: &'static str,
     pub status: u16,
     /// The request's token is removed from it already.
     pub text: String,
     pub fields: ReplyFields,
 }
 
-impl PlantResponse<'_> {
+impl<'a> PlantResponse<'a> {
+    /// `token` is the one that the request carried.
+    pub(super) fn read(reply: HttpReply, route: &'static str, project: &'a Project, token: Option<&Token>) -> Self {
+        let text = redact(reply.text, token.map_or("", Token::expose));
+        let fields = if reply.is_utf8 {
+            ReplyFields::read(&text)
+        } else {
+            ReplyFields::default()
+        };
+        Self {
+            project,
+            route,
+            status: reply.status,
+            text,
+            fields,
+        }
+    }
+
     pub(super) fn is_2xx(&self) -> bool {
         (200..300).contains(&self.status)
     }
@@ -29,6 +47,13 @@ impl PlantResponse<'_> {
     /// Whether the status says no. With 408 and 499, a server or proxy only says that it gave up waiting.
     pub(super) fn status_refuses(&self) -> bool {
         matches!(self.status, 400..=407 | 409..=498)
+    }
+
+    pub(super) fn errcode_error(&self, errcode: &str, expired_token_codes: &[i64]) -> PlantError {
+        PlantError {
+            is_token_expired: expired_token_codes.iter().any(|expired| expired.to_string() == errcode),
+            ..self.code_error("errcode", errcode, self.fields.msg.as_deref())
+        }
     }
 
     /// For a reply whose `field` holds another code than 0.

@@ -20,7 +20,7 @@ pub(in crate::web) async fn authenticate(
 ) -> Result<Response, Refusal> {
     let authorization = request.headers().get(AUTHORIZATION);
     let id = authorization.and_then(bearer).ok_or(Refusal::NoSession)?;
-    let mut caller = sessions.authenticate(&id).await.map_err(Refusal::Session)?;
+    let mut caller = sessions.authenticate(id).await.map_err(Refusal::Session)?;
     // The caller's own request id is never trusted, and logged only as a hash.
     caller.client_request = request.headers().get(REQUEST_ID).map(Digest::of);
     request.extensions_mut().insert(Arc::new(caller));

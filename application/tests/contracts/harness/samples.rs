@@ -44,6 +44,7 @@ pub(crate) fn project(key: &str) -> Project {
         base_url,
         username: "agent".into(),
         password: "right".into(),
+        time_zone: Default::default(),
     }
 }
 
@@ -137,7 +138,7 @@ fn record(object: &Value) -> Record {
 /// Valid arguments for each tool.
 pub(crate) fn example(tool: &str) -> Value {
     match tool {
-        "search_ai_systems" => json!({"project_key": "a"}),
+        "search_ai_systems" | "get_write_history" => json!({"project_key": "a"}),
         "search_ai_rcmd_operations" => json!({"project_key": "a", "codes": ["C1"], "end": "2026-01-05 23:59:59"}),
         "get_ai_online_v2" => json!({"project_key": "a", "codes": ["C1"]}),
         "set_multi_values" => json!({"project_key": "a", "points": [{"point_id": "CH1.SP", "value": "7.50"}]}),

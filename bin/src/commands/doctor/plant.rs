@@ -1,8 +1,10 @@
 use std::sync::Arc;
 
-use opsgate_application::admin::{PlantHealth, SystemSample, WriteStatus, WrongToken};
+use opsgate_application::admin::{PlantHealth, SystemSample, WrongToken};
 use opsgate_domain::{
-    plant::{Asker, Condition, Control, PlantError, PlantErrorKind, Project, ProjectState, Projects},
+    plant::{
+        Asker, Condition, Control, PlantError, PlantErrorKind, Project, ProjectState, ProjectZone, Projects, WritesOff,
+    },
     store::{StoreError, StoreErrorKind},
 };
 
@@ -56,19 +58,20 @@ fn database_mend(error: &StoreError) -> &'static str {
 }
 
 async fn check_writes(app: &App, health: &PlantHealth, projects: &Projects, report: &mut Report) {
-    for key in health.policies_without_a_project(projects) {
+    let policies = health.policies().by_project;
+    for key in policies.keys().filter(|key| !projects.has(key)) {
         let cause = format!("there is a policy for {key}, but no such project");
         report.fail("writes", &cause, "Name [plant.writes.KEY] after a project_key.");
     }
-    if health.settings.policies.is_empty() {
+    if policies.is_empty() {
         return;
     }
     match health.check_write_stores().await {
-        Ok(()) => report.ok("audit file", &app.config.audit_file().display().to_string()),
-        Err(error) => report.fail(
-            "audit file",
+        Ok(()) => report.ok("audit", &app.config.audit_name()),
+Err(error) => report.fail("audit",
             &format!("{error}, so no write is sent"),
-            "Make data_dir writable, and check redis.url if it is set.",
+            "Make data_dir writable, and check redis.url if it is set. The account in audit.url needs SELECT and INSERT \
+             on opsgate_audit, and CREATE until that table exists.",
         ),
     }
 }
@@ -86,6 +89,14 @@ impl ProjectReport<'_> {
             "entry",
             &format!("{} at {}", self.project.username, self.project.base_url),
         );
+        if self.project.time_zone == ProjectZone::Unreadable {
+            let mend = "Write it like Asia/Shanghai or +08:00.";
+            self.warn(
+                "timezone",
+                "it cannot be read, so agents are not told the plant's time",
+                mend,
+            );
+        }
         match while_waiting(&self.name, health.check_project(self.project)).await {
             Ok(found) => {
                 self.ok("login", "accepted");
@@ -94,11 +105,16 @@ impl ProjectReport<'_> {
                 self.wrong_token(found.wrong_token);
             }
             Err(error) => {
-                let mend = format!("Correct the username and password with {}.", self.update_command());
+                let mend = format!(
+                    "Correct the password with `opsgate project password {}`, or the username with {}. If the platform names \
+                     them otherwise, set plant.login_fields.",
+                    self.project.key,
+                    self.update_command()
+                );
                 self.platform_error("login", &error, &mend);
             }
         }
-        self.writes(health.write_status(self.project));
+        self.writes(health).await;
     }
 
     fn reads(&mut self, reads: Result<Option<SystemSample>, PlantError>) {
@@ -147,30 +163,38 @@ impl ProjectReport<'_> {
         }
     }
 
-    fn writes(&mut self, status: WriteStatus<'_>) {
-        match status {
-            WriteStatus::NoPolicy => self.ok("writes", "off, as there is no policy"),
-            WriteStatus::ReviewedForAnotherAddress(policy) => self.fail(
-                "writes",
-                &format!("off, because the policy was reviewed for {}", policy.base_url),
-                &format!(
-                    "Find out why the project moved; after a new review, set plant.writes.{}.base_url.",
-                    self.project.key
-                ),
-            ),
-            WriteStatus::On(policy) => {
-                let asker = if policy.confirm == Asker::Gateway {
-                    "gateway"
-                } else {
-                    "client"
-                };
-                let (rules, review) = (policy.rules.len(), &policy.review);
-                self.ok(
+    async fn writes(&mut self, health: &PlantHealth) {
+        let (policies, key) = (health.policies(), &self.project.key);
+        let policy = match policies.of(self.project) {
+            Ok(policy) => policy,
+            Err(WritesOff::NoPolicy) => return self.ok("writes", "off, as there is no policy"),
+            Err(WritesOff::ReviewedForAnotherAddress(reviewed)) => {
+                let mend =
+                    format!("Find out why the project moved; after a new review, set plant.writes.{key}.base_url.");
+                return self.fail(
                     "writes",
-                    &format!("on, with {rules} rule(s) under review {review}; the {asker} asks"),
+                    &format!("off, because the policy was reviewed for {reviewed}"),
+                    &mend,
                 );
             }
+        };
+        // A store that does not answer gets a line of its own.
+        if health.is_paused(self.project).await == Ok(true) {
+            return self.warn(
+                "writes",
+                "paused",
+                &format!("`opsgate writes resume {key}` allows them again."),
+            );
         }
+        let on = format!("on, with {} rule(s) under review {}", policy.rules.len(), policy.review);
+        match policy.confirm {
+        Asker::Gateway => self.ok("writes", &format!("{on}; the gateway asks")),
+        Asker::Client => self.warn(
+            "writes",
+            &format!("{on}; the gateway does not ask, so nobody may be asked at all: opencode, for one, by default asks nobody"),
+            "Set confirm = \"gateway\", or make sure that every client asks before set_multi_values.",
+        ),
+    }
     }
 
     fn platform_error(&mut self, check: &str, error: &PlantError, mend_if_refused: &str) {

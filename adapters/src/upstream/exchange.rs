@@ -1,0 +1,105 @@
+//! One request and its reply, with errors that hold no URL, header or body.
+
+use std::{error::Error, io};
+
+use opsgate_domain::{
+    backend::{MAX_REPLY_BYTES, UpstreamError},
+    call::RequestId,
+};
+use reqwest::{
+    Client, Method, Request,
+    header::{ACCEPT, CONTENT_TYPE, HeaderMap, HeaderName, HeaderValue, USER_AGENT},
+};
+use serde::Serialize;
+use url::Url;
+
+pub(crate) const REQUEST_ID: HeaderName = HeaderName::from_static("x-request-id");
+
+pub(crate) struct HttpReply {
+    pub status: u16,
+    /// Without a byte-order mark.
+    pub text: String,
+    /// If not, the text is garbled, and good only for an error message.
+    pub is_utf8: bool,
+}
+
+/// A header that holds a token, which is always printable ASCII.
+pub(crate) fn secret_header(name: HeaderName, value: &str) -> HeaderMap {
+    let mut headers = HeaderMap::with_capacity(8);
+    if let Ok(mut value) = HeaderValue::from_str(value) {
+        value.set_sensitive(true);
+        headers.insert(name, value);
+    }
+    headers
+}
+
+pub(crate) fn json_request(
+    request_id: &RequestId,
+    url: Url,
+    mut headers: HeaderMap,
+    body: &impl Serialize,
+) -> Result<Request, UpstreamError> {
+    const JSON: HeaderValue = HeaderValue::from_static("application/json");
+    let (Ok(request_id), Ok(body)) = (request_id.as_str().try_into(), serde_json::to_vec(body)) else {
+        return Err(UpstreamError::NotConnected("the request cannot be built".to_owned()));
+    };
+    headers.insert(CONTENT_TYPE, JSON);
+    headers.insert(ACCEPT, JSON);
+    headers.insert(
+        USER_AGENT,
+        HeaderValue::from_static(concat!("opsgate/", env!("CARGO_PKG_VERSION"))),
+    );
+    headers.insert(REQUEST_ID, request_id);
+    let mut request = Request::new(Method::POST, url);
+    *request.headers_mut() = headers;
+    *request.body_mut() = Some(body.into());
+    Ok(request)
+}
+
+pub(super) async fn exchange(client: &Client, request: Request) -> Result<HttpReply, UpstreamError> {
+    let mut response = client.execute(request).await.map_err(upstream_error)?;
+    let announced = response.content_length().unwrap_or(0);
+    if announced > MAX_REPLY_BYTES as u64 {
+        return Err(UpstreamError::TooLarge);
+    }
+    let mut bytes = Vec::with_capacity(announced as usize);
+    while let Some(chunk) = response.chunk().await.map_err(upstream_error)? {
+        if bytes.len() + chunk.len() > MAX_REPLY_BYTES {
+            return Err(UpstreamError::TooLarge);
+        }
+        bytes.extend_from_slice(&chunk);
+    }
+    let (text, is_utf8) = match simdutf8::basic::from_utf8(&bytes) {
+        // PHP sends one mark for each included file that was saved with one.
+        Ok(text) => (text.trim_start_matches('\u{feff}').to_owned(), true),
+        Err(_) => (String::from_utf8_lossy(&bytes).into_owned(), false),
+    };
+    Ok(HttpReply {
+        status: response.status().as_u16(),
+        text,
+        is_utf8,
+    })
+}
+
+/// Keeps only the innermost cause: reqwest's own text holds the URL.
+pub(super) fn upstream_error(error: reqwest::Error) -> UpstreamError {
+    let never_left = error.is_connect() || error.is_builder();
+    let error = error.without_url();
+    let cause = innermost_cause(&error);
+    if !never_left {
+        return UpstreamError::ConnectionLost(cause.to_string());
+    }
+    match cause.downcast_ref() {
+        Some(rustls::Error::InvalidCertificate(_)) => UpstreamError::Untrusted(cause.to_string()),
+        Some(rustls::Error::InvalidMessage(_)) => UpstreamError::NotTls,
+        _ => UpstreamError::NotConnected(cause.to_string()),
+    }
+}
+
+fn innermost_cause<'a>(error: &'a (dyn Error + 'static)) -> &'a (dyn Error + 'static) {
+    // The `source` of an I/O error skips the error that it wraps.
+    if let Some(wrapped) = error.downcast_ref().and_then(io::Error::get_ref) {
+        return innermost_cause(wrapped);
+    }
+    error.source().map_or(error, innermost_cause)
+}

@@ -1,0 +1,20 @@
+use std::sync::Arc;
+
+use opsgate_domain::{
+    plant::{AuditLog, History, HistoryQuery},
+    store::StoreError,
+};
+
+/// Reads the audit as a list of writes and pauses.
+pub struct WriteHistory {
+    pub audit: Arc<dyn AuditLog>,
+}
+
+impl WriteHistory {
+    /// The query's limit keeps the newest. They come oldest first, as in a log.
+    pub async fn search(&self, query: HistoryQuery) -> Result<History, StoreError> {
+        let mut history = self.audit.search(query).await?;
+        history.writes.reverse();
+        Ok(history)
+    }
+}

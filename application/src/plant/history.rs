@@ -1,0 +1,69 @@
+//! `get_write_history`: what the gateway has sent to a project, from the audit.
+
+use jiff::Timestamp;
+use opsgate_domain::{
+    access::Caller,
+    code::ErrorCode,
+    plant::{AuditEntry, AuditEvent, AuditLog, HistoryQuery, PointWrite, Project},
+};
+use serde::Serialize;
+use serde_json::json;
+
+use crate::{Failure, ToolOutput};
+
+#[derive(Serialize)]
+struct ListedWrite<'a> {
+    request_id: &'a str,
+    time: Timestamp,
+    caller: Option<&'a str>,
+    points: &'a [PointWrite],
+    outcome: AuditEvent,
+}
+
+pub(super) async fn read(
+    audit: &dyn AuditLog,
+    caller: &Caller,
+    project: &Project,
+    query: HistoryQuery,
+) -> Result<ToolOutput, Failure> {
+    if !caller.may_write() {
+        let reason = "the write history is only for callers who may write.";
+        return Err(Failure::english(ErrorCode::Forbidden, reason, "no write grant"));
+    }
+    let query = HistoryQuery {
+        project: Some(project.key.clone()),
+        only_writes: true,
+        ..query
+    };
+    let history = audit.search(query).await.map_err(|error| {
+        let reason = "the audit cannot be read now. The log and `opsgate doctor` say why.";
+        Failure::english(ErrorCode::Unavailable, reason, error.to_string())
+    })?;
+
+    let mut note = "This is what the gateway sent, not the points' present values. The outcome unknown means that the \
+                    write may or may not have been applied, or is still in flight."
+        .to_owned();
+    if history.has_more {
+        note.push_str(" There are older writes: raise limit, or name a point.");
+    }
+    if !history.unreadable.is_empty() {
+        note.push_str(" Some lines of the audit cannot be read, so a write may be missing here.");
+    }
+    let writes: Vec<_> = history.writes.iter().map(ListedWrite::of).collect();
+    Ok(ToolOutput::Json {
+        json: json!({"writes": writes}).to_string(),
+        note: Some(note),
+    })
+}
+
+impl<'a> ListedWrite<'a> {
+    fn of(entry: &'a AuditEntry) -> Self {
+        Self {
+            request_id: &entry.request_id,
+            time: entry.time,
+            caller: entry.caller.as_deref(),
+            points: &entry.points,
+            outcome: entry.event,
+        }
+    }
+}

@@ -1,0 +1,168 @@
+//! Keeps a batch from racing with, repeating or following too soon on another write to its points.
+
+use std::time::Duration;
+
+use jiff::Timestamp;
+use opsgate_domain::{
+    plant::{Arrival, BatchRecords, Obstacle, ObstacleKind, PointKeys, RETRY_WINDOW, Repeat},
+    store::StoreError,
+};
+use tokio::time::Instant;
+
+use super::{Consent, Permit, WriteCall, WriteRefusal};
+
+/// How often a change starts over when another write got in between.
+const ATTEMPTS: usize = 10;
+
+/// What the ledger says about a batch.
+pub(super) struct RecentWrites {
+    pub now: Timestamp,
+    pub repeat: Option<Repeat>,
+    obstacle: Option<Obstacle>,
+}
+
+impl WriteCall<'_> {
+    pub(super) async fn recent_writes(&self, permit: &Permit) -> Result<RecentWrites, WriteRefusal> {
+        let stored = self
+            .state
+            .ports
+            .ledger
+            .read(&self.keys(permit))
+            .await
+            .map_err(ledger_failed)?;
+        let records = BatchRecords::read(self.batch, &stored).map_err(ledger_failed)?;
+        Ok(RecentWrites::of(&records, permit))
+    }
+
+    /// Claims all the points, or none.
+    pub(super) async fn claim(&self, permit: &Permit, consent: &Consent) -> Result<(), WriteRefusal> {
+        let (ledger, keys) = (&self.state.ports.ledger, self.keys(permit));
+        for _ in 0..ATTEMPTS {
+            // Taken before the store's time, so that the claim cannot end before the call does.
+            let time_left = Instant::from(self.context.deadline).saturating_duration_since(Instant::now());
+            let stored = ledger.read(&keys).await.map_err(ledger_failed)?;
+            let mut records = BatchRecords::read(self.batch, &stored).map_err(ledger_failed)?;
+            RecentWrites::of(&records, permit).allow(consent.to_repeat.as_deref())?;
+            records.claim(self.context.request_id.as_str(), &permit.subject, time_left);
+            match ledger.swap(&keys, &stored, &records.to_texts()).await {
+                Ok(true) => return Ok(()),
+                Ok(false) => {}
+                Err(error) => {
+                    // Only the answer may have been lost.
+                    self.settle(permit, Arrival::Impossible).await;
+                    return Err(ledger_failed(error));
+                }
+            }
+        }
+        Err(ledger_failed(keeps_changing()))
+    }
+
+    /// If this fails, the claim runs out by itself and then counts as doubtful, which is the safe side.
+    pub(super) async fn settle(&self, permit: &Permit, arrival: Arrival) {
+        if let Err(error) = self.try_to_settle(permit, arrival).await {
+            let (request_id, cause) = (self.context.request_id.as_str(), error.to_string());
+            tracing::warn!(request_id, cause, "a write's points stay claimed until its time-out");
+        }
+    }
+
+    async fn try_to_settle(&self, permit: &Permit, arrival: Arrival) -> Result<(), StoreError> {
+        let (ledger, keys) = (&self.state.ports.ledger, self.keys(permit));
+        for _ in 0..ATTEMPTS {
+            let stored = ledger.read(&keys).await?;
+            let mut records = BatchRecords::read(self.batch, &stored)?;
+            records.settle(self.context.request_id.as_str(), arrival);
+            if ledger.swap(&keys, &stored, &records.to_texts()).await? {
+                return Ok(());
+            }
+        }
+        Err(keeps_changing())
+    }
+
+    fn keys(&self, permit: &Permit) -> PointKeys {
+        PointKeys::of(&permit.project.base_url, self.batch)
+    }
+}
+
+impl RecentWrites {
+    fn of(records: &BatchRecords<'_>, permit: &Permit) -> Self {
+        Self {
+            now: records.now(),
+            repeat: records.repeat_by(&permit.subject),
+            obstacle: records.obstacle(&permit.policy),
+        }
+    }
+
+    /// `to_repeat` is the request id of an earlier write that a person has agreed to send again.
+    pub(super) fn allow(&self, to_repeat: Option<&str>) -> Result<(), WriteRefusal> {
+        if let Some(repeat) = &self.repeat
+            && to_repeat != Some(repeat.request_id.as_str())
+        {
+            return Err(self.already_sent(repeat));
+        }
+        match &self.obstacle {
+            Some(obstacle) => Err(self.blocked_by(obstacle)),
+            None => Ok(()),
+        }
+    }
+
+    pub(super) fn is_blocked(&self) -> bool {
+        self.obstacle.is_some()
+    }
+
+    pub(super) fn already_sent(&self, repeat: &Repeat) -> WriteRefusal {
+        let since = if repeat.is_overwritten {
+            "Someone else has written these points since, and sending it again would undo that."
+        } else {
+            "Nobody has written these points through the gateway since."
+        };
+        let mut free_at = repeat.sent_at + RETRY_WINDOW;
+        if let Some(obstacle) = &self.obstacle {
+            free_at = free_at.max(obstacle.until);
+        }
+        WriteRefusal::already_sent(&format!(
+            "nothing was sent now, because this same batch was sent and accepted at {:.0}, as request {}. {since} \
+             Do not retry. If the user wants it sent again, that is possible {}.",
+            repeat.sent_at,
+            repeat.request_id,
+            self.when(free_at),
+        ))
+    }
+
+    fn blocked_by(&self, Obstacle { point, kind, until }: &Obstacle) -> WriteRefusal {
+        let when = self.when(*until);
+        match kind {
+            ObstacleKind::InFlight => WriteRefusal::new(
+                &format!("another write to one of its points is in flight ({point}). See get_write_history first."),
+                "a point is in flight",
+            ),
+            ObstacleKind::Doubtful => WriteRefusal::new(
+                &format!(
+                    "{point} may have been applied moments ago, by a write whose outcome is in doubt. See \
+                     get_write_history, and have the equipment checked. That value can be sent again {when}."
+                ),
+                "a point's last outcome is in doubt",
+            ),
+            ObstacleKind::TooSoon { min_interval } => WriteRefusal::new(
+                &format!(
+                    "{point} comes too soon: its rule has a min_interval of {min_interval:?}. It is possible {when}."
+                ),
+                "a point's min_interval has not passed",
+            ),
+        }
+    }
+
+    /// Such as `in 42 s (2026-01-05T08:01:00Z)`.
+    fn when(&self, time: Timestamp) -> String {
+        let seconds = time.duration_since(self.now).as_secs_f64().ceil();
+        let rounded_up = time + Duration::from_nanos(999_999_999);
+        format!("in {seconds} s ({rounded_up:.0})")
+    }
+}
+
+fn ledger_failed(error: StoreError) -> WriteRefusal {
+    WriteRefusal::store_failed("a repeat cannot be ruled out", &error)
+}
+
+fn keeps_changing() -> StoreError {
+    StoreError::new("the points' records keep changing")
+}

@@ -1,0 +1,136 @@
+//! Gets a person's yes to a write, over one ticket mechanism for every transport.
+
+use opsgate_domain::{
+    plant::{Asker, ConfirmedBy, TICKET_LIFETIME, Ticket},
+    store::StoreError,
+};
+
+use super::{Permit, WriteCall, WriteRefusal, question};
+use crate::{Answer, Confirmation, Medium, Question};
+
+pub(super) enum Asking {
+    Done(Consent),
+    Needed(Question),
+}
+
+pub(super) struct Consent {
+    pub by: ConfirmedBy,
+    /// The request id of the earlier, equal write, if the person was told of it.
+    pub to_repeat: Option<String>,
+}
+
+impl WriteCall<'_> {
+    pub(super) async fn consent(&self, permit: &Permit, confirmation: Confirmation) -> Result<Asking, WriteRefusal> {
+        let unasked = |by| Ok(Asking::Done(Consent { by, to_repeat: None }));
+        match (confirmation, permit.policy.confirm) {
+            (Confirmation::Answered { ticket, medium, answer }, _) => self
+                .take_answer(permit, &ticket, medium, answer)
+                .await
+                .map(Asking::Done),
+            (Confirmation::GivenInAdvance, _) => unasked(ConfirmedBy::Flag),
+            (_, Asker::Client) => unasked(ConfirmedBy::Nobody),
+            (Confirmation::CanAsk(medium), Asker::Gateway) => self.ask(permit, medium).await.map(Asking::Needed),
+            (Confirmation::CannotAsk { reason }, Asker::Gateway) => {
+                let cause = "the policy needs a person's confirmation, and nobody can be asked";
+                Err(self
+                    .unless_already_sent(permit, WriteRefusal::new(&format!("{cause}: {reason}"), cause))
+                    .await)
+            }
+        }
+    }
+
+    async fn ask(&self, permit: &Permit, medium: Medium) -> Result<Question, WriteRefusal> {
+        let recent = self.recent_writes(permit).await?;
+        // Nobody should be asked about a batch that will be refused anyway.
+        if recent.is_blocked() {
+            recent.allow(None)?;
+        }
+        let Some(prompt) = question::prompt(&permit.project, self.batch, &recent, medium) else {
+            recent.allow(None)?;
+            return Err(question::too_large());
+        };
+
+        let ticket = match &recent.repeat {
+            Some(repeat) => Ticket::generate_for_repeat(&repeat.request_id),
+            None => Ticket::generate(),
+        };
+        let key = ticket.bound_to(self.caller, &permit.project, self.batch);
+        self.state
+            .ports
+            .tickets
+            .put(&key, TICKET_LIFETIME)
+            .await
+            .map_err(tickets_failed)?;
+        Ok(Question { prompt, ticket })
+    }
+
+    async fn take_answer(
+        &self,
+        permit: &Permit,
+        ticket: &Ticket,
+        medium: Medium,
+        answer: Answer,
+    ) -> Result<Consent, WriteRefusal> {
+        // Taken first, so that a no cannot be turned into a yes later.
+        let key = ticket.bound_to(self.caller, &permit.project, self.batch);
+        let was_open = self.state.ports.tickets.take(&key).await.map_err(tickets_failed)?;
+        if let Err(refusal) = check_answer(answer, was_open) {
+            return Err(self.unless_already_sent(permit, refusal).await);
+        }
+        let by = match medium {
+            Medium::Elicitation => ConfirmedBy::Elicitation,
+            Medium::Terminal => ConfirmedBy::Terminal,
+        };
+        Ok(Consent {
+            by,
+            to_repeat: ticket.repeated_request().map(str::to_owned),
+        })
+    }
+
+    /// To a client that retries, "nothing was sent" would hide that its first try went through.
+    async fn unless_already_sent(&self, permit: &Permit, refusal: WriteRefusal) -> WriteRefusal {
+        if let Ok(recent) = self.recent_writes(permit).await
+            && let Some(repeat) = &recent.repeat
+        {
+            return recent.already_sent(repeat);
+        }
+        refusal
+    }
+}
+
+fn check_answer(answer: Answer, was_open: bool) -> Result<(), WriteRefusal> {
+    const ASK_AGAIN: &str = "If the user wants it, call again, and they will be asked again.";
+    let (cause, next_step) = match answer {
+        Answer::Yes if was_open => return Ok(()),
+        Answer::Yes => (
+            "the confirmation has expired, was used already, or belongs to another caller or batch",
+            ASK_AGAIN,
+        ),
+        Answer::No => (
+            "the person did not confirm it: they said no",
+            "Do not call again unless they ask for it.",
+        ),
+        Answer::NotTicked => (
+            "the person did not confirm it: the form came back without \"Send this write\" set to true",
+            ASK_AGAIN,
+        ),
+        Answer::Dismissed => (
+            "the person did not confirm it: the form was closed without a decision",
+            "A client that runs unattended closes every form. Use it interactively, or `opsgate call` in a terminal.",
+        ),
+        Answer::TimedOut => ("the person did not confirm it within two minutes", ASK_AGAIN),
+        Answer::Abandoned => (
+            "the person did not confirm it before the call was cancelled or the client left",
+            ASK_AGAIN,
+        ),
+        Answer::ClientFailed => (
+            "the client failed to show the question",
+            "Use another client, or `opsgate call` in a terminal.",
+        ),
+    };
+    Err(WriteRefusal::because(cause, next_step))
+}
+
+fn tickets_failed(error: StoreError) -> WriteRefusal {
+    WriteRefusal::store_failed("the confirmation cannot be kept", &error)
+}

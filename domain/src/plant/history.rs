@@ -1,0 +1,137 @@
+//! The audit as a list of writes. It is read from its end, so the newest writes cost little however long it is.
+
+use std::collections::{BTreeMap, HashMap, HashSet};
+
+use jiff::Timestamp;
+
+use super::{AuditEntry, AuditEvent, PointPattern};
+
+/// The default finds everything.
+#[derive(Debug, Clone, Default)]
+pub struct HistoryQuery {
+    pub project: Option<String>,
+    pub point: Option<PointPattern>,
+    pub caller: Option<String>,
+    pub request_id: Option<String>,
+    pub since: Option<Timestamp>,
+    pub until: Option<Timestamp>,
+    /// Leaves out the pauses and their ends.
+    pub only_writes: bool,
+    /// Only this many of the newest.
+    pub limit: Option<usize>,
+}
+
+#[derive(Debug, Default)]
+pub struct History {
+    /// One entry per write, newest first: its outcome, with the time at which it began.
+    pub writes: Vec<AuditEntry>,
+    /// Whether the limit left older ones out.
+    pub has_more: bool,
+    /// For each file or table, how many of the lines that were looked at cannot be read.
+    pub unreadable: BTreeMap<String, usize>,
+}
+
+/// Takes an audit's lines from the newest to the oldest, until it `is_done`.
+pub struct HistorySearch {
+    query: HistoryQuery,
+    history: History,
+    /// The request ids in `history`: a copy of a file must not show its writes twice.
+    found: HashSet<String>,
+    /// By request id, the outcomes whose intent is still to come.
+    outcomes: HashMap<String, AuditEntry>,
+}
+
+impl HistorySearch {
+    pub fn new(query: HistoryQuery) -> Self {
+        Self {
+            query,
+            history: History::default(),
+            found: HashSet::new(),
+            outcomes: HashMap::new(),
+        }
+    }
+
+    pub fn is_done(&self) -> bool {
+        self.history.has_more || self.query.request_id.as_ref().is_some_and(|id| self.found.contains(id))
+    }
+
+    /// `source` names the line's file or table.
+    pub fn take_line(&mut self, source: &str, line: &[u8]) {
+        if line.trim_ascii().is_empty() {
+            return;
+        }
+        match serde_json::from_slice(line) {
+            Ok(entry) if self.query.is_about(&entry) => self.take(entry),
+            Ok(_) => {}
+            Err(_) => *self.history.unreadable.entry(source.to_owned()).or_default() += 1,
+        }
+    }
+
+    pub fn finish(mut self) -> History {
+        // Their intents were in a file that is gone, so they are the oldest.
+        let mut orphans: Vec<_> = std::mem::take(&mut self.outcomes).into_values().collect();
+        orphans.sort_by_key(|outcome| outcome.time);
+        for outcome in orphans.into_iter().rev() {
+            self.add(outcome);
+        }
+        self.history
+    }
+
+    fn take(&mut self, entry: AuditEntry) {
+        match entry.event {
+            AuditEvent::Sent | AuditEvent::NotSent | AuditEvent::RefusedByPlatform | AuditEvent::Unknown => {
+                self.outcomes.insert(entry.request_id.clone(), entry);
+            }
+            AuditEvent::Intent => match self.outcomes.remove(&entry.request_id) {
+                Some(outcome) => self.add(AuditEntry {
+                    time: entry.time,
+                    ..outcome
+                }),
+                // Nothing followed, so the write may or may not have arrived.
+                None => self.add(AuditEntry {
+                    event: AuditEvent::Unknown,
+                    ..entry
+                }),
+            },
+            AuditEvent::Paused | AuditEvent::Resumed if self.query.only_writes => {}
+            AuditEvent::Refused | AuditEvent::Paused | AuditEvent::Resumed => self.add(entry),
+        }
+    }
+
+    fn add(&mut self, write: AuditEntry) {
+        if !self.query.covers(write.time) || !self.found.insert(write.request_id.clone()) {
+            return;
+        }
+        if Some(self.history.writes.len()) == self.query.limit {
+            self.history.has_more = true;
+        } else {
+            self.history.writes.push(write);
+        }
+    }
+}
+
+impl HistoryQuery {
+    /// Both lines of a write get the same answer.
+    fn is_about(&self, entry: &AuditEntry) -> bool {
+        let names_point = |pattern: &PointPattern| {
+            entry
+                .points
+                .iter()
+                .any(|point| pattern.matches_in_any_case(&point.point_id))
+        };
+        let is_caller = |caller: &String| {
+            entry
+                .caller
+                .as_ref()
+                .is_some_and(|own| own.eq_ignore_ascii_case(caller))
+        };
+        self.project.as_ref().is_none_or(|project| *project == entry.project)
+            && self.request_id.as_ref().is_none_or(|id| *id == entry.request_id)
+            && self.caller.as_ref().is_none_or(is_caller)
+            && self.point.as_ref().is_none_or(names_point)
+    }
+
+    fn covers(&self, time: Timestamp) -> bool {
+        (self.since.unwrap_or(Timestamp::MIN)..=self.until.unwrap_or(Timestamp::MAX)).contains(&time)
+    }
+}
