@@ -150,6 +150,11 @@ impl PlantConnector {
     }
 }
 
+/// Every plant tool, whatever the settings.
+pub fn plant_tools() -> Vec<Arc<ToolDefinition>> {
+    [definitions(&tools::for_readers()), definitions(&tools::for_writers())].concat()
+}
+
 fn definitions(tools: &[PlantTool]) -> Vec<Arc<ToolDefinition>> {
     tools.iter().map(|tool| tool.definition.clone()).collect()
 }

@@ -13,13 +13,15 @@ use std::{
     collections::HashMap,
     num::NonZeroU16,
     path::{Path, PathBuf},
+    sync::Arc,
 };
 
 use etcetera::{BaseStrategy, base_strategy::choose_native_strategy};
 pub(crate) use live_policies::LivePolicies;
 pub(crate) use log::{LogFormat, LogSection};
 use opsgate_adapters::{store::DatabaseUrl, upstream::UpstreamSettings};
-use opsgate_application::{Catalogue, freight::FreightConnector};
+use opsgate_application::freight::FreightConnector;
+use opsgate_domain::tool::ToolDefinition;
 use serde::Deserialize;
 pub(crate) use source::{ConfigFile, environment};
 pub(crate) use values::Period;
@@ -85,9 +87,8 @@ impl Config {
     }
 
     /// Checks the settings that name tools and their arguments.
-    pub(crate) fn check_tools(&self, catalogue: &Catalogue, freight: &FreightConnector) -> Result<(), Error> {
+    pub(crate) fn check_tools(&self, tools: &[Arc<ToolDefinition>], freight: &FreightConnector) -> Result<(), Error> {
         self.freight.check_tools(freight)?;
-        let tools = catalogue.tools();
         for name in self.rate_limit.settings().per_tool.keys() {
             if !tools.iter().any(|tool| tool.name == *name) {
                 return Err(invalid(&format!("rate_limit.tools.{name}"), "names no tool"));

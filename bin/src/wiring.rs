@@ -125,7 +125,7 @@ impl App {
 fn gateway(config: &Config, state: &State, freight: &Arc<FreightConnector>) -> Result<Gateway, Error> {
     let plant = Arc::new(PlantConnector::new(config.plant.settings(), state.plant.clone()));
     let catalogue = Catalogue::new(vec![plant, freight.clone()]).map_err(|error| Error::Usage(error.to_string()))?;
-    config.check_tools(&catalogue, freight)?;
+    config.check_tools(&catalogue.tools(), freight)?;
     Ok(Gateway {
         catalogue,
         quotas: Quotas {

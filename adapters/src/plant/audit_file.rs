@@ -63,7 +63,7 @@ impl AuditLog for AuditFile {
             } else {
                 chosen_files
             };
-            reading::search(&files, query)
+            Ok(reading::search(&files, query))
         });
         searching.await.map_err(|error| file_error(&self.path, error.into()))?
     }

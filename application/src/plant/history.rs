@@ -36,7 +36,7 @@ pub(super) async fn read(
         ..query
     };
     let history = audit.search(query).await.map_err(|error| {
-        let reason = "the audit cannot be read now. The log and `opsgate doctor` say why.";
+        let reason = "the audit cannot be read now. The log and `opsgate audit` say why.";
         Failure::english(ErrorCode::Unavailable, reason, error.to_string())
     })?;
 
@@ -46,7 +46,7 @@ pub(super) async fn read(
     if history.has_more {
         note.push_str(" There are older writes: raise limit, or name a point.");
     }
-    if !history.unreadable.is_empty() {
+    if history.unreadable.len() + history.broken_files.len() > 0 {
         note.push_str(" Some lines of the audit cannot be read, so a write may be missing here.");
     }
     let writes: Vec<_> = history.writes.iter().map(ListedWrite::of).collect();

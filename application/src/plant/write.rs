@@ -46,6 +46,7 @@ impl WriteCall<'_> {
             Ok(Progress::Done((permit, consent))) => self.send_once(&permit, &consent).await.map(Progress::Done),
             Ok(Progress::MustAsk(question)) => Ok(Progress::MustAsk(question)),
             Err(refusal) => {
+                let refusal = self.refusal_of_a_retry(&standing, &refusal).await.unwrap_or(refusal);
                 self.audit_refusal(&standing, &refusal).await;
                 Err(refusal.into())
             }

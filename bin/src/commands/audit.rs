@@ -107,13 +107,14 @@ pub(super) async fn run(app: &App, options: Options) -> Result<(), Error> {
         "DETAIL",
     ];
     let if_empty = format!("There is no write to show in {source}.");
-    Ok(terminal::print_list(
-        &listed,
-        options.json,
-        headers,
-        Listed::row,
-        &if_empty,
-    )?)
+    terminal::print_list(&listed, options.json, headers, Listed::row, &if_empty)?;
+    if history.broken_files.is_empty() {
+        return Ok(());
+    }
+    Err(Error::Failed(format!(
+        "writes may be missing from this list, because these files cannot be read:\n{}",
+        history.broken_files.join("\n")
+    )))
 }
 
 impl<'a> Listed<'a> {

@@ -2,6 +2,7 @@
 
 use std::sync::{Mutex, PoisonError};
 
+use opsgate_application::{Connector, freight::FreightConnector, plant::plant_tools};
 use opsgate_domain::plant::{Policies, PolicySource};
 
 use super::{Config, ConfigFile};
@@ -47,7 +48,11 @@ impl LastValid {
     fn update(&mut self, file: &ConfigFile) -> Result<(), Error> {
         let text = file.read_text()?;
         if self.text.as_ref() != Some(&text) {
-            self.policies = file.parse::<Config>(&text)?.plant.policies();
+            let config: Config = file.parse(&text)?;
+            // A file that would stop a start also stops `opsgate writes pause`, so it must stop writes.
+            let freight = FreightConnector::new(&config.freight.settings(), None);
+            config.check_tools(&[plant_tools(), freight.tools()].concat(), &freight)?;
+            self.policies = config.plant.policies();
             self.text = Some(text);
         }
         Ok(())

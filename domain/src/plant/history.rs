@@ -29,6 +29,8 @@ pub struct History {
     pub has_more: bool,
     /// For each file or table, how many of the lines that were looked at cannot be read.
     pub unreadable: BTreeMap<String, usize>,
+    /// The files that could not be read to their end, each with its cause.
+    pub broken_files: Vec<String>,
 }
 
 /// Takes an audit's lines from the newest to the oldest, until it `is_done`.
@@ -52,7 +54,12 @@ impl HistorySearch {
     }
 
     pub fn is_done(&self) -> bool {
-        self.history.has_more || self.query.request_id.as_ref().is_some_and(|id| self.found.contains(id))
+        let has_outcome = self
+            .history
+            .writes
+            .first()
+            .is_some_and(|write| write.event != AuditEvent::Unknown);
+        self.history.has_more || (self.query.request_id.is_some() && has_outcome)
     }
 
     /// `source` names the line's file or table.
@@ -68,17 +75,30 @@ impl HistorySearch {
     }
 
     pub fn finish(mut self) -> History {
-        // Their intents were in a file that is gone, so they are the oldest.
-        let mut orphans: Vec<_> = std::mem::take(&mut self.outcomes).into_values().collect();
-        orphans.sort_by_key(|outcome| outcome.time);
-        for outcome in orphans.into_iter().rev() {
-            self.add(outcome);
+        // Their intents are in a file that is gone, or were never stored.
+        for outcome in std::mem::take(&mut self.outcomes).into_values() {
+            if self.is_new_and_wanted(&outcome) {
+                let writes = &mut self.history.writes;
+                let newer = writes.iter().take_while(|write| write.time > outcome.time).count();
+                writes.insert(newer, outcome);
+            }
         }
+        let limit = self.query.limit.unwrap_or(usize::MAX);
+        self.history.has_more |= self.history.writes.len() > limit;
+        self.history.writes.truncate(limit);
         self.history
     }
 
     fn take(&mut self, entry: AuditEntry) {
         match entry.event {
+            // A slow store may keep an intent after the line that says that it was given up.
+            AuditEvent::NotSent if self.found.contains(&entry.request_id) => {
+                let writes = self.history.writes.iter_mut();
+                for write in writes.filter(|write| write.request_id == entry.request_id) {
+                    write.event = entry.event;
+                    write.detail.clone_from(&entry.detail);
+                }
+            }
             AuditEvent::Sent | AuditEvent::NotSent | AuditEvent::RefusedByPlatform | AuditEvent::Unknown => {
                 self.outcomes.insert(entry.request_id.clone(), entry);
             }
@@ -98,8 +118,12 @@ impl HistorySearch {
         }
     }
 
+    fn is_new_and_wanted(&mut self, write: &AuditEntry) -> bool {
+        self.query.covers(write.time) && self.found.insert(write.request_id.clone())
+    }
+
     fn add(&mut self, write: AuditEntry) {
-        if !self.query.covers(write.time) || !self.found.insert(write.request_id.clone()) {
+        if !self.is_new_and_wanted(&write) {
             return;
         }
         if Some(self.history.writes.len()) == self.query.limit {

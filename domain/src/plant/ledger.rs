@@ -158,6 +158,13 @@ impl<'a> BatchRecords<'a> {
         repeat
     }
 
+    /// The request id under which the subject has lately sent this same batch, if that is in flight or in doubt.
+    pub fn doubtful_repeat_by(&self, subject: &str) -> Option<&str> {
+        let own = self.records.first()?.iter().rfind(|entry| entry.subject == subject)?;
+        let is_same = own.batch == self.batch.effect().as_str() && own.is_recent(self.now);
+        (is_same && own.state != EntryState::Sent).then_some(&own.request_id)
+    }
+
     /// Of all that stands in the batch's way, what lasts longest.
     pub fn obstacle(&self, policy: &WritePolicy) -> Option<Obstacle> {
         let points = self.batch.points.iter().zip(&self.records);

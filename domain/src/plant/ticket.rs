@@ -3,7 +3,7 @@ use std::time::Duration;
 use async_trait::async_trait;
 use serde_json::json;
 
-use super::{Batch, Project};
+use super::{Batch, Project, Repeat};
 use crate::{
     access::Caller,
     digest::{Digest, random_hex},
@@ -22,14 +22,14 @@ impl Ticket {
         Self(random_hex::<32>())
     }
 
-    /// For a question that says that the batch was sent already, by the request with this id.
-    pub fn generate_for_repeat(request_id: &str) -> Self {
-        Self(format!("{}.{request_id}", Self::generate().0))
+    /// For a question that says that the batch was sent already.
+    pub fn generate_for_repeat(repeat: &Repeat) -> Self {
+        Self(Self::generate().0 + &told_of(repeat))
     }
 
-    /// The earlier write that the person was told about. It cannot be forged, as it is part of the ticket's key.
-    pub fn repeated_request(&self) -> Option<&str> {
-        self.0.split_once('.').map(|(_, request_id)| request_id)
+    /// Whether its question said all this. That cannot be forged, as it is part of the ticket's key.
+    pub fn has_told_of(&self, repeat: &Repeat) -> bool {
+        self.0.ends_with(&told_of(repeat))
     }
 
     /// The key under which the ticket is stored. With another caller, project or batch it is
@@ -46,6 +46,10 @@ impl Ticket {
         ]);
         Digest::of(parts.to_string())
     }
+}
+
+fn told_of(repeat: &Repeat) -> String {
+    format!(".{}.{}", repeat.request_id, repeat.is_overwritten)
 }
 
 /// Keeps the open confirmations.

@@ -133,6 +133,43 @@ fn a_search_stops_as_soon_as_it_has_what_was_asked_for() {
 }
 
 #[test]
+fn lines_that_a_slow_store_has_swapped_or_lost_still_show_in_their_place() {
+    let lines = [
+        line(1, "old", Refused),
+        line(4, "swapped", NotSent),
+        line(2, "swapped", Intent),
+        line(3, "other", Refused),
+        line(5, "without intent", NotSent),
+    ];
+    let found = |query: HistoryQuery| {
+        let mut search = HistorySearch::new(query);
+        for line in lines.iter().rev() {
+            if !search.is_done() {
+                search.take_line("table", json!(line).to_string().as_bytes());
+            }
+        }
+        let history = search.finish();
+        let writes = history.writes.iter().map(|write| (write.time.as_second(), write.event));
+        (writes.collect::<Vec<_>>(), history.has_more)
+    };
+    let all = HistoryQuery::default;
+    assert_eq!(
+        found(HistoryQuery {
+            limit: Some(3),
+            ..all()
+        }),
+        (vec![(5, NotSent), (3, Refused), (2, NotSent)], true)
+    );
+    assert_eq!(
+        found(HistoryQuery {
+            request_id: Some("swapped".into()),
+            ..all()
+        }),
+        (vec![(2, NotSent)], false)
+    );
+}
+
+#[test]
 fn unreadable_lines_are_counted_and_blank_ones_are_not() {
     let mut search = HistorySearch::new(HistoryQuery::default());
     for line in [&b"{\"time\":"[..], b" \r", b"\xff"] {

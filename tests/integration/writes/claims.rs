@@ -15,6 +15,7 @@ on_both_stores!(
     of_racing_batches_that_share_a_point_only_one_is_in_flight,
     a_retry_after_a_success_does_not_undo_a_colleagues_value,
     a_person_who_is_told_that_it_was_sent_can_send_it_again,
+    a_refused_retry_is_told_that_its_first_try_has_left,
     min_interval_counts_everyones_writes_but_lets_a_safe_value_through,
 );
 
@@ -109,6 +110,40 @@ async fn a_person_who_is_told_that_it_was_sent_can_send_it_again(store: Store) {
         .await
         .content();
     assert_eq!(site.sent(), ["LAB.A=1"; 2]);
+
+    // A colleague writes while the question is open, so it no longer tells all.
+    let outdated = gateway.request("tools/call", call.clone()).await;
+    let (server, colleague, theirs) = (
+        site.home.serve().await,
+        site.writer("E2").await,
+        call_of(WRITE, &batch("LAB.A=9")),
+    );
+    let asked = server.request(&colleague, NEW, "tools/call", theirs.clone()).await;
+    server
+        .request(&colleague, NEW, "tools/call", answering(&theirs, &asked, yes()))
+        .await
+        .content();
+    let reply = gateway.request("tools/call", answering(&call, &outdated, yes())).await;
+    reply.assert_failed("WRITE_ALREADY_SENT", "Someone else has written");
+    gateway.finish().await;
+}
+
+async fn a_refused_retry_is_told_that_its_first_try_has_left(store: Store) {
+    let site = Site::start(store, "gateway", "").await;
+    let mut gateway = site.home.stdio(NEW).await;
+    let mut retries = Vec::new();
+    for (points, say) in [("LAB.A=1", Say::HangUp), ("LAB.B=1", Say::written())] {
+        site.platform.say_to_writes(say);
+        let call = call_of(WRITE, &batch(points));
+        let answered = answering(&call, &gateway.request("tools/call", call.clone()).await, yes());
+        gateway.request("tools/call", answered.clone()).await;
+        retries.push(answered);
+    }
+    let reply = gateway.request("tools/call", retries[0].clone()).await;
+    reply.assert_failed("WRITE_REFUSED", "this same batch may have left moments ago");
+    site.home.run(&["writes", "pause", "demo"]).await.succeeded();
+    let reply = gateway.request("tools/call", retries[1].clone()).await;
+    reply.assert_failed("WRITE_ALREADY_SENT", "sent and accepted");
     gateway.finish().await;
 }
 

@@ -40,6 +40,7 @@ async fn the_policy_in_force_is_the_one_in_the_file() {
     for broken in [
         Some(tightened.replace("max =  8", "max = ")),
         Some(tightened.replace("min", "mini")),
+        Some(format!("{tightened}[rate_limit.tools.nope]\ncalls = 5")),
         None,
     ] {
         match broken {

@@ -115,6 +115,18 @@ async fn the_command_reads_rotated_and_chosen_files_and_takes_a_caller_and_a_lim
     home.run(&["audit", "--file", "no-such-file"])
         .await
         .failed(1, "no-such-file");
+
+    // As an interrupted gzip leaves it.
+    fs::write(home.path("data/audit.jsonl.3.gz"), "").unwrap();
+    let partial = home.run(&["audit", "--json"]).await.failed(1, "audit.jsonl.3.gz");
+    assert_eq!(values(&serde_json::from_str(&partial.out).unwrap()), ["0", "1", "2"]);
+    let history = server
+        .call(&sessions[0], HISTORY, &json!({"project_key": "demo", "limit": 1}))
+        .await;
+    assert_holds(
+        history.content()["mcp_note"].as_str().unwrap(),
+        "a write may be missing",
+    );
 }
 
 #[tokio::test]

@@ -42,22 +42,29 @@ pub(super) fn with_rotated_forms(path: &Path) -> Result<Vec<PathBuf>, StoreError
     Ok(files)
 }
 
-pub(super) fn search(files: &[PathBuf], query: HistoryQuery) -> Result<History, StoreError> {
+/// One broken file must not hide the others.
+pub(super) fn search(files: &[PathBuf], query: HistoryQuery) -> History {
     // By content, because rotation tools number and date their files in opposite orders.
-    let mut dated_files = Vec::new();
-    for path in files {
-        dated_files.push((first_time(path).map_err(|error| file_error(path, error))?, path));
-    }
+    let mut dated_files: Vec<_> = files
+        .iter()
+        .map(|path| (first_time(path).ok().flatten(), path))
+        .collect();
     dated_files.sort_by(|(time, path), (other_time, other_path)| other_time.cmp(time).then(path.cmp(other_path)));
 
     let mut search = HistorySearch::new(query);
-    for (_, path) in dated_files {
-        if search.is_done() {
-            break;
+    let mut broken_files = Vec::new();
+    for (time, path) in dated_files {
+        // A file of unknown age may be the newest.
+        if (time.is_none() || !search.is_done())
+            && let Err(error) = read_backwards(path, &mut search)
+        {
+            broken_files.push(file_error(path, error).to_string());
         }
-        read_backwards(path, &mut search).map_err(|error| file_error(path, error))?;
     }
-    Ok(search.finish())
+    History {
+        broken_files,
+        ..search.finish()
+    }
 }
 
 fn first_time(path: &Path) -> io::Result<Option<Timestamp>> {

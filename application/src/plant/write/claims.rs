@@ -4,12 +4,13 @@ use std::time::Duration;
 
 use jiff::Timestamp;
 use opsgate_domain::{
-    plant::{Arrival, BatchRecords, Obstacle, ObstacleKind, PointKeys, RETRY_WINDOW, Repeat},
+    code::ErrorCode,
+    plant::{Arrival, BatchRecords, Obstacle, ObstacleKind, PointKeys, RETRY_WINDOW, Repeat, Ticket},
     store::StoreError,
 };
 use tokio::time::Instant;
 
-use super::{Consent, Permit, WriteCall, WriteRefusal};
+use super::{Consent, Permit, Standing, WriteCall, WriteRefusal};
 
 /// How often a change starts over when another write got in between.
 const ATTEMPTS: usize = 10;
@@ -34,6 +35,30 @@ impl WriteCall<'_> {
         Ok(RecentWrites::of(&records, permit))
     }
 
+    /// To a client that retries, a plain "nothing was sent" would hide that its first try has left.
+    pub(super) async fn refusal_of_a_retry(&self, standing: &Standing, refusal: &WriteRefusal) -> Option<WriteRefusal> {
+        if refusal.failure().code == ErrorCode::WriteAlreadySent {
+            return None;
+        }
+        let subject = standing.caller.writer_name()?;
+        let keys = PointKeys::of(&standing.project.base_url, self.batch);
+        let stored = self.state.ports.ledger.read(&keys).await.ok()?;
+        let records = BatchRecords::read(self.batch, &stored).ok()?;
+        if let Some(repeat) = records.repeat_by(subject) {
+            let recent = RecentWrites {
+                now: records.now(),
+                repeat: None,
+                obstacle: None,
+            };
+            return Some(recent.already_sent(&repeat));
+        }
+        let earlier = records.doubtful_repeat_by(subject)?;
+        Some(refusal.with_remark(&format!(
+            "But this same batch may have left moments ago, as request {earlier}, which is in flight or in doubt. See \
+             get_write_history before you call again."
+        )))
+    }
+
     /// Claims all the points, or none.
     pub(super) async fn claim(&self, permit: &Permit, consent: &Consent) -> Result<(), WriteRefusal> {
         let (ledger, keys) = (&self.state.ports.ledger, self.keys(permit));
@@ -42,7 +67,7 @@ impl WriteCall<'_> {
             let time_left = Instant::from(self.context.deadline).saturating_duration_since(Instant::now());
             let stored = ledger.read(&keys).await.map_err(ledger_failed)?;
             let mut records = BatchRecords::read(self.batch, &stored).map_err(ledger_failed)?;
-            RecentWrites::of(&records, permit).allow(consent.to_repeat.as_deref())?;
+            RecentWrites::of(&records, permit).allow(consent.ticket.as_ref())?;
             records.claim(self.context.request_id.as_str(), &permit.subject, time_left);
             match ledger.swap(&keys, &stored, &records.to_texts()).await {
                 Ok(true) => return Ok(()),
@@ -92,10 +117,10 @@ impl RecentWrites {
         }
     }
 
-    /// `to_repeat` is the request id of an earlier write that a person has agreed to send again.
-    pub(super) fn allow(&self, to_repeat: Option<&str>) -> Result<(), WriteRefusal> {
+    /// A repeat needs the ticket of a question that told the person how things stand now.
+    pub(super) fn allow(&self, ticket: Option<&Ticket>) -> Result<(), WriteRefusal> {
         if let Some(repeat) = &self.repeat
-            && to_repeat != Some(repeat.request_id.as_str())
+            && !ticket.is_some_and(|ticket| ticket.has_told_of(repeat))
         {
             return Err(self.already_sent(repeat));
         }
@@ -109,7 +134,7 @@ impl RecentWrites {
         self.obstacle.is_some()
     }
 
-    pub(super) fn already_sent(&self, repeat: &Repeat) -> WriteRefusal {
+    fn already_sent(&self, repeat: &Repeat) -> WriteRefusal {
         let since = if repeat.is_overwritten {
             "Someone else has written these points since, and sending it again would undo that."
         } else {

@@ -15,13 +15,13 @@ pub(super) enum Asking {
 
 pub(super) struct Consent {
     pub by: ConfirmedBy,
-    /// The request id of the earlier, equal write, if the person was told of it.
-    pub to_repeat: Option<String>,
+    /// That of the question, which says whether the person was told of an earlier, equal write.
+    pub ticket: Option<Ticket>,
 }
 
 impl WriteCall<'_> {
     pub(super) async fn consent(&self, permit: &Permit, confirmation: Confirmation) -> Result<Asking, WriteRefusal> {
-        let unasked = |by| Ok(Asking::Done(Consent { by, to_repeat: None }));
+        let unasked = |by| Ok(Asking::Done(Consent { by, ticket: None }));
         match (confirmation, permit.policy.confirm) {
             (Confirmation::Answered { ticket, medium, answer }, _) => self
                 .take_answer(permit, &ticket, medium, answer)
@@ -32,9 +32,7 @@ impl WriteCall<'_> {
             (Confirmation::CanAsk(medium), Asker::Gateway) => self.ask(permit, medium).await.map(Asking::Needed),
             (Confirmation::CannotAsk { reason }, Asker::Gateway) => {
                 let cause = "the policy needs a person's confirmation, and nobody can be asked";
-                Err(self
-                    .unless_already_sent(permit, WriteRefusal::new(&format!("{cause}: {reason}"), cause))
-                    .await)
+                Err(WriteRefusal::new(&format!("{cause}: {reason}"), cause))
             }
         }
     }
@@ -45,13 +43,10 @@ impl WriteCall<'_> {
         if recent.is_blocked() {
             recent.allow(None)?;
         }
-        let Some(prompt) = question::prompt(&permit.project, self.batch, &recent, medium) else {
-            recent.allow(None)?;
-            return Err(question::too_large());
-        };
+        let prompt = question::prompt(&permit.project, self.batch, &recent, medium).ok_or_else(question::too_large)?;
 
         let ticket = match &recent.repeat {
-            Some(repeat) => Ticket::generate_for_repeat(&repeat.request_id),
+            Some(repeat) => Ticket::generate_for_repeat(repeat),
             None => Ticket::generate(),
         };
         let key = ticket.bound_to(self.caller, &permit.project, self.batch);
@@ -74,27 +69,15 @@ impl WriteCall<'_> {
         // Taken first, so that a no cannot be turned into a yes later.
         let key = ticket.bound_to(self.caller, &permit.project, self.batch);
         let was_open = self.state.ports.tickets.take(&key).await.map_err(tickets_failed)?;
-        if let Err(refusal) = check_answer(answer, was_open) {
-            return Err(self.unless_already_sent(permit, refusal).await);
-        }
+        check_answer(answer, was_open)?;
         let by = match medium {
             Medium::Elicitation => ConfirmedBy::Elicitation,
             Medium::Terminal => ConfirmedBy::Terminal,
         };
         Ok(Consent {
             by,
-            to_repeat: ticket.repeated_request().map(str::to_owned),
+            ticket: Some(ticket.clone()),
         })
-    }
-
-    /// To a client that retries, "nothing was sent" would hide that its first try went through.
-    async fn unless_already_sent(&self, permit: &Permit, refusal: WriteRefusal) -> WriteRefusal {
-        if let Ok(recent) = self.recent_writes(permit).await
-            && let Some(repeat) = &recent.repeat
-        {
-            return recent.already_sent(repeat);
-        }
-        refusal
     }
 }
 

@@ -64,9 +64,14 @@ impl WriteCall<'_> {
             &lease,
         );
         match self.state.ports.api.systems(&access, &SystemSearch::any_one()).await {
+            Ok(_) => Ok(lease),
             Err(error) if error.is_token_expired => account.renew(self.context, &lease, TokenSource::Login).await,
-            // A search that is broken or slow says nothing about the token, and must not stop an urgent write.
-            _ => Ok(lease),
+            // A search that is broken or slow says nothing about the token, so a new one is safer. If the login is
+            // broken too, that must not stop an urgent write.
+            Err(_) => Ok(account
+                .renew(self.context, &lease, TokenSource::Login)
+                .await
+                .unwrap_or(lease)),
         }
     }
 

@@ -16,8 +16,8 @@ use crate::{
 
 /// The caller, its project and the policies, as they are now.
 pub(super) struct Standing {
-    caller: Caller,
-    project: Arc<Project>,
+    pub caller: Caller,
+    pub project: Arc<Project>,
     pub policies: Policies,
 }
 
@@ -74,8 +74,9 @@ impl WriteCall<'_> {
     /// The consent and the claim rest on the permit, so any change to it stops the write.
     pub(super) async fn last_check(&self, permit: &Permit) -> Result<(), WriteRefusal> {
         let standing = self.standing().await.map_err(|lost| {
-            let reason = format!("the caller's access ended while the write waited. {}", lost.message);
-            WriteRefusal::new(&reason, lost.cause.to_string())
+            let reason = "the caller's access ended while the write waited, or could not be checked: the session may have \
+                          been revoked, or the project removed. Another call would say which.";
+            WriteRefusal::new(reason, lost.cause.to_string())
         })?;
         let current = self.permit(&standing).await?;
         if current.policy != permit.policy || !current.project.has_credentials_of(&permit.project) {

@@ -37,6 +37,12 @@ impl WriteRefusal {
         ))
     }
 
+    pub(super) fn with_remark(&self, remark: &str) -> Self {
+        let mut failure = self.0.clone();
+        failure.message = format!("{}\n{remark}", failure.message);
+        Self(failure)
+    }
+
     pub(super) fn failure(&self) -> &Failure {
         &self.0
     }

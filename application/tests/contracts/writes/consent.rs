@@ -178,7 +178,7 @@ async fn only_a_yes_to_a_question_that_says_so_sends_a_batch_again() {
         ticket: Ticket(format!(
             "{}.{}",
             second.ticket.0,
-            told.ticket.repeated_request().unwrap()
+            told.ticket.0.split_once('.').unwrap().1
         )),
         ..told.clone()
     };

@@ -92,7 +92,7 @@ async fn a_small_read_meets_an_expired_token_before_the_write_does() {
     for (read_error, token) in [
         (None, "shared"),
         (Some(expired_token()), "new"),
-        (Some(platform_refusal()), "shared"),
+        (Some(platform_refusal()), "new"),
     ] {
         let (harness, platform) = writable(Asker::Client);
         platform.content().read_error = read_error;
@@ -100,6 +100,15 @@ async fn a_small_read_meets_an_expired_token_before_the_write_does() {
         let platform = platform.content();
         assert_eq!((platform.reads, platform.writes.clone()), (1, vec![token.to_owned()]));
     }
+}
+
+#[tokio::test]
+async fn a_write_goes_with_the_old_token_if_search_and_login_are_both_broken() {
+    let (mut setup, platform) = writable_setup(Asker::Client);
+    setup.plant_logins(vec![Err(LoginError::Refused(platform_refusal()))]);
+    platform.content().read_error = Some(platform_refusal());
+    setup.build().call(WRITE, example(WRITE)).await.unwrap();
+    assert_eq!(platform.content().writes, ["shared"]);
 }
 
 #[tokio::test]

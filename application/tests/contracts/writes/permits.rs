@@ -122,17 +122,17 @@ async fn the_audit_has_every_point_of_a_write_but_only_the_first_of_a_refusal() 
 async fn whatever_changes_while_a_write_waits_stops_it() {
     let cases: [(Event, &str); 12] = [
         (|stores| stores.sessions.content().clear(), "revoked"),
-        (|stores| stores.sessions.go_down(), "session cannot be checked"),
+        (|stores| stores.sessions.go_down(), "could not be checked"),
         (
             |stores| edit_grants(stores, |grants| grants.write = false),
             "lacks the write grant",
         ),
         (
             |stores| edit_grants(stores, |grants| grants.projects = ProjectGrant::default()),
-            "not granted",
+            "access ended",
         ),
-        (|stores| stores.projects.content().clear(), "unknown, disabled"),
-        (|stores| stores.projects.go_down(), "cannot read its projects"),
+        (|stores| stores.projects.content().clear(), "project removed"),
+        (|stores| stores.projects.go_down(), "could not be checked"),
         (
             |stores| {
                 stores.projects.content()[0] = enabled(Project {
