@@ -1,11 +1,8 @@
-//! The freight back end's wire: routes, argument names, layout, codes and PHP's habits.
+//! The freight back end's wire: the employee's token, the enabled list, and one REST endpoint per tool.
 
 mod client;
-mod envelope;
-mod reply;
-mod tree;
+mod enabled_list;
 mod wire;
 
 pub use client::FreightClient;
-pub use reply::read_reply;
-pub use wire::{Layout, Pointer, Route, TokenHeader, ToolWire, Wire};
+pub use wire::{FreightWire, TokenHeader, WireSettings};

@@ -5,6 +5,7 @@ pub mod clock;
 pub mod freight;
 pub mod mcp;
 pub mod plant;
+pub mod rest;
 pub mod store;
 pub mod telemetry;
 pub mod upstream;

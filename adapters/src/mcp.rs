@@ -20,7 +20,7 @@ struct Scope {
     caller: Arc<Caller>,
     channel: Channel,
     /// Holds the process open until the request is done, even after its client has left.
-    _in_flight: TaskTrackerToken,
+    _in_flight: Option<TaskTrackerToken>,
 }
 
 enum Channel {

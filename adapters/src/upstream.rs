@@ -10,7 +10,7 @@ use std::{
     time::{Duration, Instant},
 };
 
-pub(crate) use exchange::{HttpReply, REQUEST_ID, json_request, secret_header};
+pub(crate) use exchange::{HttpReply, REQUEST_ID, RequestBody, json_request, request, secret_header};
 use exchange::{exchange, upstream_error};
 pub(crate) use held::HeldRequest;
 use opsgate_domain::backend::UpstreamError;

@@ -3,7 +3,7 @@
 use std::{iter, sync::Arc};
 
 use foldhash::HashMap;
-use opsgate_domain::tool::ToolDefinition;
+use opsgate_domain::{access::Caller, tool::ToolDefinition};
 
 use crate::Connector;
 
@@ -46,8 +46,8 @@ impl Catalogue {
         self.connectors.iter().flat_map(|connector| connector.tools()).collect()
     }
 
-    pub(crate) fn connectors(&self) -> &[Arc<dyn Connector>] {
-        &self.connectors
+    pub(crate) fn open_to(&self, caller: &Caller) -> impl Iterator<Item = &Arc<dyn Connector>> {
+        self.connectors.iter().filter(|connector| connector.is_open_to(caller))
     }
 
     pub(crate) fn find(&self, name: &str) -> Option<&Entry> {

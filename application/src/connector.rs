@@ -8,7 +8,8 @@ use opsgate_domain::{
     access::Caller,
     backend::CallContext,
     call::RequestId,
-    records::{Paging, ReplyData},
+    paging::Paging,
+    records::ReplyData,
     tool::{ToolDefinition, View},
 };
 use tokio::time::Instant;
@@ -79,6 +80,8 @@ pub struct Records {
     pub data: ReplyData,
     /// The page that was asked for.
     pub paging: Option<Paging>,
+    /// What the agent is told besides, as plain sentences.
+    pub notes: Vec<String>,
     /// The reply as it came.
     pub raw: String,
 }

@@ -2,7 +2,7 @@
 
 use std::{fmt, time::Duration};
 
-use opsgate_domain::{code::ErrorCode, freight::FreightErrorKind, text::quoted};
+use opsgate_domain::{code::ErrorCode, rest::RestErrorKind, text::quoted};
 
 use crate::{ErrorForm, Language};
 
@@ -24,7 +24,7 @@ pub struct Failure {
 pub enum Cause {
     Text(String),
     /// Kept typed, so that `doctor` can name the setting that mends it.
-    Freight(FreightErrorKind),
+    Rest(RestErrorKind),
 }
 
 impl Failure {
@@ -86,7 +86,7 @@ impl fmt::Display for Cause {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
             Self::Text(text) => text.fmt(formatter),
-            Self::Freight(error) => error.fmt(formatter),
+            Self::Rest(error) => error.fmt(formatter),
         }
     }
 }

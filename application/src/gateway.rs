@@ -41,8 +41,9 @@ pub struct Call<'a> {
 type Finish<T> = fn(ToolOutput) -> Result<T, ViewError>;
 
 impl Gateway {
-    pub fn instructions(&self) -> String {
-        let connectors = self.catalogue.connectors().iter();
+    /// Those of the caller's own connectors.
+    pub fn instructions(&self, caller: &Caller) -> String {
+        let connectors = self.catalogue.open_to(caller);
         let instructions: Vec<_> = connectors.filter_map(|connector| connector.instructions()).collect();
         instructions.join("\n\n")
     }
@@ -52,9 +53,7 @@ impl Gateway {
         let request = Request::begin(caller);
         let listings = self
             .catalogue
-            .connectors()
-            .iter()
-            .filter(|connector| connector.is_open_to(caller))
+            .open_to(caller)
             .map(|connector| connector.list(caller, &request.id));
         let outcome = try_join_all(listings).await.map(|lists| lists.concat());
         if let Err(failure) = &outcome {
@@ -82,7 +81,7 @@ impl Gateway {
 
     /// Makes a call and, if the reply goes through an allow-list, reports its key names.
     pub(crate) async fn inspect(&self, call: Call<'_>) -> Handled<Progress<Option<FieldReport>>> {
-        self.run(call, pending::<()>(), |output| Ok(FieldReport::of(&output)))
+        self.run(call, pending::<()>(), |output| Ok(FieldReport::of(output)))
             .await
     }
 
@@ -123,7 +122,8 @@ impl Gateway {
             request_id,
             caller: call.caller,
             tool,
-            arguments: arguments.map_err(|error| error.into_failure(&**connector))?,
+            arguments: arguments
+                .map_err(|error| error.into_failure(connector.language(), connector.bad_argument_form()))?,
             confirmation: call.confirmation,
             client: call.client,
         };

@@ -106,7 +106,9 @@ impl PlantConnector {
         let Some(tool) = tools.find(|tool| tool.definition.name == call.tool.name) else {
             return Err(Failure::unknown_tool(&call.tool.name));
         };
-        let request = tool.request(call.arguments).map_err(|error| error.into_failure(self))?;
+        let request = tool
+            .request(call.arguments)
+            .map_err(|error| error.into_failure(self.language(), self.bad_argument_form()))?;
         let context = call_context(call.request_id, self.settings.timeout);
         let (state, caller) = (&*self.state, call.caller);
         let output = match request {

@@ -10,12 +10,21 @@ mod row;
 mod table;
 
 pub use field_report::FieldReport;
-use opsgate_domain::{code::ErrorCode, text::loggable_name, tool::View};
+use opsgate_domain::{
+    code::ErrorCode,
+    records::Record,
+    text::loggable_name,
+    tool::{AllowList, View},
+};
+pub(crate) use options::options_in_group;
 use pagination::Pagination;
 use serde::Serialize;
 use serde_json::json;
 
 use crate::{Failure, Language, Records, ToolOutput};
+
+/// The most text that a view makes. No model could read more.
+const MAX_RESULT_BYTES: usize = 4 * 1024 * 1024;
 
 /// A result as an agent sees it. Each half is complete alone.
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -32,6 +41,8 @@ pub enum ViewError {
     UnknownKey { place: &'static str, key: String },
     #[error("malformed reply: {0}")]
     Malformed(String),
+    #[error("the result would be larger than the limit of 4 MiB")]
+    TooLarge,
 }
 
 impl ViewError {
@@ -41,14 +52,19 @@ impl ViewError {
 
     pub(crate) fn into_failure(self, language: Language) -> Failure {
         let english = "the back end's reply cannot be shown. Give the request id to the operator.";
-        Failure::in_language(language, ErrorCode::Other, english, self.to_string())
+        let code = if self == Self::TooLarge {
+            ErrorCode::TooMuchData
+        } else {
+            ErrorCode::Other
+        };
+        Failure::in_language(language, code, english, self.to_string())
     }
 }
 
 pub(crate) fn present(output: ToolOutput) -> Result<Presented, ViewError> {
     match output {
         ToolOutput::Json { json, note } => Ok(present_json(json, note)),
-        ToolOutput::Records(records) => present_records(&records),
+        ToolOutput::Records(records) => present_records(*records),
     }
 }
 
@@ -70,23 +86,47 @@ pub(crate) fn with_note_first(object: &str, note: &str) -> String {
     ["{\"mcp_note\":", &json!(note).to_string(), comma, members].concat()
 }
 
-fn present_records(Records { view, data, paging, .. }: &Records) -> Result<Presented, ViewError> {
-    let pagination = Pagination::new(data, *paging);
-    match &**view {
-        View::Table(list) => table::present_table(list, data, pagination),
-        View::Detail { summary, lines } => table::present_detail(summary, lines, data, pagination),
+fn present_records(records: Records) -> Result<Presented, ViewError> {
+    let Records {
+        view,
+        mut data,
+        paging,
+        notes,
+        ..
+    } = records;
+    if let Some(columns) = view.columns() {
+        format_values(columns, &mut data.records);
+    }
+    if let Some(summary) = view.summary() {
+        format_values(summary, std::slice::from_mut(&mut data.summary));
+    }
+    let pagination = Pagination::new(&data, paging);
+    match &*view {
+        View::Table(list) => table::present_table(list, &data, pagination, notes),
+        View::Detail { summary, lines } => table::present_detail(summary, lines, &data, pagination, notes),
         View::Options {
             groups,
             option,
             needs_every_group,
-        } => options::present(groups, option, *needs_every_group, data),
-        View::Files(list) => files::present(list, data),
-        View::BackendColumns(fallback) => backend_columns::present(fallback, data, pagination),
+        } => options::present(groups, option, *needs_every_group, &data),
+        View::Files(list) => files::present(list, &data, notes),
+        View::BackendColumns(fallback) => backend_columns::present(fallback, &data, pagination, notes),
     }
 }
 
-/// Joins a view's content, its Markdown and its note into a result.
-fn assemble(content: impl Serialize, mut text: String, note: Option<String>) -> Result<Presented, ViewError> {
+fn format_values(list: &AllowList, records: &mut [Record]) {
+    for field in list.fields() {
+        let Some(format) = &field.format else { continue };
+        for (_, value) in records.iter_mut().flatten().filter(|(key, _)| *key == field.key) {
+            if let Some(formatted) = value.as_ref().and_then(|value| format.apply(value)) {
+                *value = Some(formatted);
+            }
+        }
+    }
+}
+
+/// Joins a view's content, its Markdown and its notes into a result.
+fn assemble(content: impl Serialize, mut text: String, notes: Vec<String>) -> Result<Presented, ViewError> {
     #[derive(Serialize)]
     struct WithNote<T> {
         #[serde(flatten)]
@@ -95,9 +135,13 @@ fn assemble(content: impl Serialize, mut text: String, note: Option<String>) -> 
         note: Option<String>,
     }
 
+    let note = (!notes.is_empty()).then(|| notes.concat());
     if let Some(note) = &note {
         text.push_str("\n\n");
-        text.push_str(note);
+        markdown::push_text(&mut text, note);
+    }
+    if text.len() > MAX_RESULT_BYTES {
+        return Err(ViewError::TooLarge);
     }
     let structured = serde_json::to_string(&WithNote { content, note });
     let structured = structured.or(Err(ViewError::malformed("the result is not JSON")))?;

@@ -7,6 +7,7 @@ mod log;
 mod plant;
 mod serving;
 mod source;
+mod tool;
 mod values;
 
 use std::{
@@ -20,7 +21,6 @@ use etcetera::{BaseStrategy, base_strategy::choose_native_strategy};
 pub(crate) use live_policies::LivePolicies;
 pub(crate) use log::{LogFormat, LogSection};
 use opsgate_adapters::{store::DatabaseUrl, upstream::UpstreamSettings};
-use opsgate_application::freight::FreightConnector;
 use opsgate_domain::tool::ToolDefinition;
 use serde::Deserialize;
 pub(crate) use source::{ConfigFile, environment};
@@ -86,9 +86,7 @@ impl Config {
         Ok(config)
     }
 
-    /// Checks the settings that name tools and their arguments.
-    pub(crate) fn check_tools(&self, tools: &[Arc<ToolDefinition>], freight: &FreightConnector) -> Result<(), Error> {
-        self.freight.check_tools(freight)?;
+    pub(crate) fn check_quota_names(&self, tools: &[Arc<ToolDefinition>]) -> Result<(), Error> {
         for name in self.rate_limit.settings().per_tool.keys() {
             if !tools.iter().any(|tool| tool.name == *name) {
                 return Err(invalid(&format!("rate_limit.tools.{name}"), "names no tool"));

@@ -45,7 +45,7 @@ impl App {
 
     fn new(config: Config, policies: LivePolicies, demo_folder: Option<TempDir>) -> Result<Self, Error> {
         let state = State::new(&config, policies);
-        let freight = Arc::new(freight_connector(&config, &state));
+        let freight = Arc::new(freight_connector(&config, &state)?);
         let gateway = Arc::new(gateway(&config, &state, &freight)?);
         Ok(Self {
             config,
@@ -125,7 +125,7 @@ impl App {
 fn gateway(config: &Config, state: &State, freight: &Arc<FreightConnector>) -> Result<Gateway, Error> {
     let plant = Arc::new(PlantConnector::new(config.plant.settings(), state.plant.clone()));
     let catalogue = Catalogue::new(vec![plant, freight.clone()]).map_err(|error| Error::Usage(error.to_string()))?;
-    config.check_tools(&catalogue.tools(), freight)?;
+    config.check_quota_names(&catalogue.tools())?;
     Ok(Gateway {
         catalogue,
         quotas: Quotas {
@@ -136,15 +136,15 @@ fn gateway(config: &Config, state: &State, freight: &Arc<FreightConnector>) -> R
     })
 }
 
-fn freight_connector(config: &Config, state: &State) -> FreightConnector {
-    let settings = config.freight.settings();
+fn freight_connector(config: &Config, state: &State) -> Result<FreightConnector, Error> {
+    let (tools, wire) = config.freight.fitted()?;
     let Some(base_url) = config.freight.base_url.clone() else {
-        return FreightConnector::new(&settings, None);
+        return Ok(FreightConnector::new(tools, None));
     };
     let client = FreightClient {
         base_url,
         upstream: state.freight_upstream.clone(),
-        wire: config.freight.wire(),
+        wire,
     };
-    FreightConnector::new(&settings, Some(Arc::new(client)))
+    Ok(FreightConnector::new(tools, Some(Arc::new(client))))
 }

@@ -2,6 +2,8 @@
 
 mod api;
 mod export;
+mod filter;
+mod number_type;
 mod numbers;
 mod order;
 mod outbound;
@@ -9,6 +11,8 @@ mod query;
 
 pub use api::*;
 pub use export::*;
+pub use filter::*;
+pub use number_type::*;
 pub use numbers::*;
 pub use order::*;
 pub use outbound::*;

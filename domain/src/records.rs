@@ -25,6 +25,8 @@ pub struct ReplyData {
     pub page: Option<u64>,
     pub limit: Option<u64>,
     pub total: Option<u64>,
+    /// Whether the next page has been asked for, and was empty.
+    pub is_known_to_be_last: bool,
 }
 
 /// A column as the back end declares it.
@@ -53,9 +55,20 @@ pub enum Scalar {
     Text(CompactString),
 }
 
-/// The page of records that a call asks for.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
-pub struct Paging {
-    pub page: u32,
-    pub limit: u32,
+impl Scalar {
+    /// Text, or a number as text: PHP sends either for the other.
+    pub fn to_text(&self) -> Option<String> {
+        match self {
+            Self::Text(text) => Some(text.to_string()),
+            // As an `f64`, 3.0 is spelt 3.
+            Self::Number(number) if number.is_f64() => number.as_f64().map(|float| float.to_string()),
+            Self::Number(number) => Some(number.to_string()),
+            Self::Null | Self::Bool(_) => None,
+        }
+    }
+}
+
+/// The plain value that a record has under a key. Of two, the last counts.
+pub fn value_in<'a>(record: &'a Record, key: &str) -> Option<&'a Scalar> {
+    record.iter().rfind(|(own, _)| own == key)?.1.as_ref()
 }

@@ -47,6 +47,11 @@ pub fn cleaned(text: &str, to_ascii: FullWidth) -> String {
     clean.trim().to_owned()
 }
 
+/// For comparing what people type, whatever its letter case and width.
+pub fn folded(text: &str) -> String {
+    cleaned(text, FullWidth::All).to_lowercase()
+}
+
 fn in_ascii(character: char, to_ascii: FullWidth) -> char {
     const FULL_WIDTH_OFFSET: u32 = '！' as u32 - '!' as u32;
     if !('！'..='～').contains(&character) {

@@ -2,9 +2,11 @@
 
 mod argument;
 mod definition;
+mod field;
 mod schema;
 mod view;
 
 pub use argument::*;
 pub use definition::*;
+pub use field::*;
 pub use view::*;

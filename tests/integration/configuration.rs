@@ -51,7 +51,7 @@ async fn a_bad_setting_stops_the_start_and_is_named_without_its_value() {
         ),
         (
             "[freight.tools.query_track]\narguments = { no = 'number' }",
-            "arguments names no, but the tool takes",
+            "arguments: names no, but the tool takes",
         ),
         (
             "[freight.tools.query_track]\narguments = { number = 'page' }",

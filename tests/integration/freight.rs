@@ -1,3 +1,10 @@
+mod contract;
+mod existing_api;
+mod mapping;
+mod requests;
+mod thinkphp;
+mod wrong_answers;
+
 use opsgate::demo::freight::{OPERATOR, SERVICE_AGENT};
 use serde_json::{Value, json};
 
@@ -26,7 +33,7 @@ async fn the_two_demo_employees_have_their_own_tools_and_data() {
         .await
         .unwrap();
     assert!(file.text().await.unwrap().starts_with("%PDF"));
-    home.call("export_pending_outbound_orders", &json!({"customer": "99"}))
+    home.call("export_pending_outbound_orders", &json!({"created_from": "2037-01-01"}))
         .await
         .failed(1, "MCP_2002");
 

@@ -7,7 +7,6 @@ mod configuration;
 mod doctor;
 mod documents;
 mod freight;
-mod freight_contract;
 mod harness;
 mod http;
 mod instances;

@@ -4,86 +4,65 @@ use async_trait::async_trait;
 use opsgate_domain::{
     JsonObject,
     backend::{BaseUrl, CallContext},
-    freight::{FreightApi, FreightError, FreightErrorKind, FreightReply, FreightRequest},
+    freight::FreightApi,
+    rest::{RestError, RestErrorKind, RestReply, RestRequest},
     secret::{Token, redact},
+    text::first_chars,
 };
-use reqwest::header::{AUTHORIZATION, HeaderValue};
-use serde_json::{Value, json};
+use reqwest::{
+    Request,
+    header::{AUTHORIZATION, HeaderValue},
+};
 
-use super::{ToolWire, Wire, reply};
-use crate::upstream::{HttpReply, Upstream, json_request, secret_header};
+use super::FreightWire;
+use crate::upstream::{HttpReply, Upstream, secret_header};
 
 pub struct FreightClient {
     pub upstream: Arc<Upstream>,
     pub base_url: BaseUrl,
-    pub wire: Wire,
+    pub wire: FreightWire,
 }
 
 #[async_trait]
 impl FreightApi for FreightClient {
-    async fn enabled_tools(&self, context: &CallContext, token: &Token) -> Result<Vec<String>, FreightError> {
-        let route = &self.wire.enabled_tools_path.0;
-        let HttpReply { status, text, .. } = self.post(context, token, route, &JsonObject::new()).await?;
-        Ok(reply::read_enabled_tools(&self.wire, status, &text)?)
+    async fn permissions(&self, context: &CallContext, token: &Token) -> Result<Vec<String>, RestError> {
+        let list = &self.wire.enabled_list;
+        let request = list
+            .request
+            .build(&self.base_url, &context.request_id, &JsonObject::new())?;
+        let HttpReply { status, text, .. } = self.send(context, token, request).await?;
+        list.read(status, &text)
     }
 
-    async fn query(
-        &self,
-        context: &CallContext,
-        token: &Token,
-        request: &FreightRequest,
-    ) -> Result<FreightReply, FreightError> {
-        let by_default = ToolWire::default();
-        let tool = self.wire.tools.get(&request.tool).unwrap_or(&by_default);
-        let route = match &tool.path {
-            Some(route) => route.0.clone(),
-            None => format!("/mcp/tools/{}", request.tool),
-        };
-        let HttpReply { status, text, .. } = self.post(context, token, &route, &body(request, tool)).await?;
-        reply::read_reply(&self.wire, request.reply_kind, status, text)
+    async fn query(&self, context: &CallContext, token: &Token, query: &RestRequest) -> Result<RestReply, RestError> {
+        let endpoint = self.wire.endpoint(&query.tool).ok_or(RestErrorKind::NotEnabled)?;
+        let request = endpoint.request(&self.base_url, &context.request_id, &query.arguments)?;
+        let HttpReply { status, text, .. } = self.send(context, token, request).await?;
+        endpoint.read_reply(&self.base_url, status, text)
     }
 }
 
 impl FreightClient {
-    async fn post(
+    async fn send(
         &self,
         context: &CallContext,
         token: &Token,
-        route: &str,
-        body: &JsonObject,
-    ) -> Result<HttpReply, FreightErrorKind> {
-        let name = &self.wire.token_header.0;
+        mut request: Request,
+    ) -> Result<HttpReply, RestErrorKind> {
+        let name = &self.wire.token_header;
         let scheme = if name == AUTHORIZATION { "Bearer " } else { "" };
-        let mut headers = secret_header(name.clone(), &[scheme, token.expose()].concat());
+        let headers = request.headers_mut();
+        headers.extend(secret_header(name.clone(), &[scheme, token.expose()].concat()));
         // Without it, ThinkPHP answers errors with an HTML page.
         headers.insert("x-requested-with", HeaderValue::from_static("XMLHttpRequest"));
 
-        let request = json_request(&context.request_id, self.base_url.join(route), headers, body);
-        let sent = self
-            .upstream
-            .send(request.map_err(FreightErrorKind::NoReply)?, context.deadline)
-            .await;
-        let mut reply = sent.map_err(FreightErrorKind::NoReply)?;
-        // A body that is not UTF-8 is not JSON either.
-        reply.text = if reply.is_utf8 {
-            redact(reply.text, token.expose())
-        } else {
-            String::new()
-        };
+        let sent = self.upstream.send(request, context.deadline).await;
+        let mut reply = sent.map_err(RestErrorKind::NoReply)?;
+        // A body that is not UTF-8 is not JSON either. Its start may still show that it is an HTML page.
+        if !reply.is_utf8 {
+            reply.text = first_chars(reply.text.trim_start(), 1).to_owned();
+        }
+        reply.text = redact(reply.text, token.expose());
         Ok(reply)
     }
-}
-
-/// The query's and the paging's fields, under the back end's names, and without those that are absent.
-fn body(request: &FreightRequest, tool: &ToolWire) -> JsonObject {
-    let mut body = JsonObject::new();
-    for part in [json!(request.query), json!(request.paging)] {
-        let Value::Object(fields) = part else { continue };
-        for (name, value) in fields {
-            if !value.is_null() {
-                body.insert(tool.arguments.get(&name).cloned().unwrap_or(name), value);
-            }
-        }
-    }
-    body
 }

@@ -1,129 +1,110 @@
-//! The settings that fit the gateway to a back end, with our default contract as their defaults.
+//! The settings that fit the gateway to a back end's wire, with our default contract as their defaults.
 
-use std::{collections::HashMap, str::FromStr};
+use std::{
+    collections::{BTreeMap, HashMap},
+    str::FromStr,
+};
 
-use opsgate_domain::code::ErrorCode;
+use jiff::tz::TimeZone;
+use opsgate_application::freight::FreightTools;
+use opsgate_domain::{code::ErrorCode, setting::SettingError};
 use reqwest::header::{AUTHORIZATION, HeaderName};
-use serde::Deserialize;
 use serde_with::DeserializeFromStr;
 
+use super::enabled_list::EnabledList;
+use crate::rest::{Endpoint, EndpointSettings, Habits, Layout, ListStyle, Method, Route};
+
 #[derive(Clone)]
-pub struct Wire {
+pub struct WireSettings {
     pub token_header: TokenHeader,
     pub success_code: String,
-    pub enabled_tools_path: Route,
-    /// The back end's own codes.
-    pub codes: HashMap<String, ErrorCode>,
+    pub codes: BTreeMap<String, ErrorCode>,
     pub layout: Layout,
-    pub tools: HashMap<String, ToolWire>,
+    pub time_zone: Option<TimeZone>,
+    pub enabled_tools_path: Route,
+    pub enabled_tools_method: Method,
+    /// Those that differ from the default contract.
+    pub tools: BTreeMap<String, EndpointSettings>,
 }
 
-#[derive(Clone, Default)]
-pub struct ToolWire {
-    pub path: Option<Route>,
-    /// Our name → the back end's.
-    pub arguments: HashMap<String, String>,
+#[derive(Clone, DeserializeFromStr)]
+pub struct TokenHeader(HeaderName);
+
+/// The settings, checked against the tools.
+pub struct FreightWire {
+    pub(super) token_header: HeaderName,
+    pub(super) enabled_list: EnabledList,
+    endpoints: HashMap<String, Endpoint>,
 }
 
-#[derive(Clone, Deserialize)]
-#[serde(default, deny_unknown_fields)]
-pub struct Layout {
-    pub code: Pointer,
-    pub msg: Pointer,
-    pub tools: Pointer,
-    pub records: Pointer,
-    pub columns: Pointer,
-    pub summary: Pointer,
-    pub groups: Pointer,
-    pub files: Pointer,
-    pub page: Pointer,
-    pub limit: Pointer,
-    pub total: Pointer,
-}
+impl FreightWire {
+    pub fn new(settings: &WireSettings, tools: &FreightTools) -> Result<Self, SettingError> {
+        let success_code = settings.success_code.trim().to_owned();
+        if success_code.is_empty() || settings.codes.contains_key(&success_code) {
+            return Err(SettingError::new(
+                "success_code",
+                "must not be empty, or also a failure in freight.codes",
+            ));
+        }
+        let token_header = settings.token_header.0.clone();
+        let habits = Habits {
+            success_code,
+            codes: settings.codes.clone(),
+            layout: settings.layout.clone(),
+            time_zone: settings.time_zone.clone(),
+            list_style: ListStyle::Brackets,
+            credential_name: token_header.to_string(),
+            route_parameter: Some("s"),
+        };
 
-/// A JSON pointer into the envelope, as its steps.
-#[derive(Clone, DeserializeFromStr)]
-pub struct Pointer(Vec<String>);
+        let mut endpoints = HashMap::new();
+        for tool in tools.iter() {
+            let definition = tool.definition();
+            let name = &definition.name;
+            let by_default = EndpointSettings::at(WireSettings::default_path(name));
+            let own = settings.tools.get(name).unwrap_or(&by_default);
+            let endpoint = Endpoint::new(&habits, own, definition.arguments(), &tool.view);
+            endpoints.insert(
+                name.clone(),
+                endpoint.map_err(|error| error.inside(&format!("tools.{name}")))?,
+            );
+        }
+        Ok(Self {
+            token_header,
+            enabled_list: EnabledList::new(&habits, settings)?,
+            endpoints,
+        })
+    }
 
-#[derive(Clone, DeserializeFromStr)]
-pub struct Route(pub(super) String);
-
-#[derive(Clone, DeserializeFromStr)]
-pub struct TokenHeader(pub(super) HeaderName);
-
-impl Wire {
-    /// What a failure's code means, if the settings or our own table say.
-    pub(super) fn meaning_of(&self, code: &str) -> Option<ErrorCode> {
-        self.codes.get(code).copied().or_else(|| ErrorCode::from_backend(code))
+    pub fn endpoint(&self, tool: &str) -> Option<&Endpoint> {
+        self.endpoints.get(tool)
     }
 }
 
-impl Default for Wire {
+impl WireSettings {
+    pub fn default_path(tool: &str) -> Route {
+        Route::fixed(format!("/mcp/tools/{tool}"))
+    }
+}
+
+impl Default for WireSettings {
     fn default() -> Self {
         Self {
             token_header: TokenHeader(AUTHORIZATION),
             success_code: "MCP_0000".to_owned(),
-            enabled_tools_path: Route("/mcp/tools/enabled".to_owned()),
-            codes: HashMap::new(),
+            codes: BTreeMap::new(),
             layout: Layout::default(),
-            tools: HashMap::new(),
+            time_zone: None,
+            enabled_tools_path: Self::default_path("enabled"),
+            enabled_tools_method: Method::Post,
+            tools: BTreeMap::new(),
         }
     }
 }
 
-impl Default for Layout {
-    fn default() -> Self {
-        Self {
-            code: Pointer::of("code"),
-            msg: Pointer::of("msg"),
-            tools: Pointer::of("data/tools"),
-            records: Pointer::of("data/records"),
-            columns: Pointer::of("data/columns"),
-            summary: Pointer::of("data/summary"),
-            groups: Pointer::of("data/groups"),
-            files: Pointer::of("data/files"),
-            page: Pointer::of("meta/page"),
-            limit: Pointer::of("meta/limit"),
-            total: Pointer::of("meta/total"),
-        }
-    }
-}
-
-impl Pointer {
-    pub(super) fn steps(&self) -> &[String] {
-        &self.0
-    }
-
-    fn of(steps: &str) -> Self {
-        Self(
-            steps
-                .split('/')
-                .map(|step| step.replace("~1", "/").replace("~0", "~"))
-                .collect(),
-        )
-    }
-}
-
-impl FromStr for Pointer {
-    type Err = &'static str;
-
-    fn from_str(text: &str) -> Result<Self, Self::Err> {
-        text.trim()
-            .strip_prefix('/')
-            .map(Self::of)
-            .ok_or("must be a JSON pointer, such as /data/records")
-    }
-}
-
-impl FromStr for Route {
-    type Err = &'static str;
-
-    fn from_str(text: &str) -> Result<Self, Self::Err> {
-        let route = text.trim();
-        if !route.starts_with('/') {
-            return Err("must be a path that starts with /");
-        }
-        Ok(Self(route.to_owned()))
+impl TokenHeader {
+    pub fn is_authorization(&self) -> bool {
+        self.0 == AUTHORIZATION
     }
 }
 

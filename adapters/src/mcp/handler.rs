@@ -13,8 +13,9 @@ use opsgate_domain::{
 use rmcp::{
     ErrorData, RoleServer, ServerHandler,
     model::{
-        CallToolRequestParams, CallToolResponse, CallToolResult, ContentBlock, Implementation, ListToolsResult,
-        MetaObject, PaginatedRequestParams, ServerCapabilities, ServerConfig, Tool, ToolAnnotations, ToolsCapability,
+        CallToolRequestParams, CallToolResponse, CallToolResult, ContentBlock, DiscoverResult, Implementation,
+        InitializeRequestParams, InitializeResult, ListToolsResult, MetaObject, PaginatedRequestParams,
+        ServerCapabilities, ServerConfig, Tool, ToolAnnotations, ToolsCapability,
     },
     service::RequestContext,
 };
@@ -34,7 +35,26 @@ impl ServerHandler for Handler {
         tools.list_changed = Some(false);
         ServerConfig::new(ServerCapabilities::builder().enable_tools_with(tools).build())
             .with_server_info(Implementation::new("opsgate", env!("CARGO_PKG_VERSION")))
-            .with_instructions(self.0.instructions())
+    }
+
+    async fn initialize(
+        &self,
+        request: InitializeRequestParams,
+        context: Context,
+    ) -> Result<InitializeResult, ErrorData> {
+        context.peer.set_peer_info(request.clone());
+        let instructions = self.0.instructions(&scope(&context)?.caller);
+        Ok(self.negotiate_initialize(&request)?.with_instructions(instructions))
+    }
+
+    async fn discover(&self, context: Context) -> Result<DiscoverResult, ErrorData> {
+        let info = self
+            .get_info()
+            .with_instructions(self.0.instructions(&scope(&context)?.caller));
+        Ok(DiscoverResult::from_server_info(
+            self.supported_protocol_versions().into_owned(),
+            info,
+        ))
     }
 
     async fn list_tools(

@@ -49,7 +49,7 @@ pub(crate) async fn answer(
         channel: Channel::Http {
             structured: OnceLock::new(),
         },
-        _in_flight: endpoint.in_flight.token(),
+        _in_flight: Some(endpoint.in_flight.token()),
     });
     request.extensions_mut().insert(scope.clone());
     // Replies are always JSON, but rmcp insists that a client accept event streams too.

@@ -69,15 +69,14 @@ impl<T: Transport<RoleServer>> Transport<RoleServer> for Draining<T> {
             self.calls.wait().await;
             return None;
         };
-        if is_about_tools(&message) {
-            message.insert_extension(Arc::new(Scope {
-                caller: self.caller.clone(),
-                channel: Channel::Stdio {
-                    input_ended: self.input_ended.clone(),
-                },
-                _in_flight: self.calls.token(),
-            }));
-        }
+        let scope = Scope {
+            caller: self.caller.clone(),
+            channel: Channel::Stdio {
+                input_ended: self.input_ended.clone(),
+            },
+            _in_flight: is_about_tools(&message).then(|| self.calls.token()),
+        };
+        message.insert_extension(Arc::new(scope));
         Some(message)
     }
 

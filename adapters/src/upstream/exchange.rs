@@ -23,6 +23,11 @@ pub(crate) struct HttpReply {
     pub is_utf8: bool,
 }
 
+pub(crate) enum RequestBody {
+    Json(String),
+    Form(String),
+}
+
 /// A header that holds a token, which is always printable ASCII.
 pub(crate) fn secret_header(name: HeaderName, value: &str) -> HeaderMap {
     let mut headers = HeaderMap::with_capacity(8);
@@ -36,24 +41,36 @@ pub(crate) fn secret_header(name: HeaderName, value: &str) -> HeaderMap {
 pub(crate) fn json_request(
     request_id: &RequestId,
     url: Url,
-    mut headers: HeaderMap,
+    headers: HeaderMap,
     body: &impl Serialize,
 ) -> Result<Request, UpstreamError> {
+    let json = serde_json::to_string(body).or(Err(UpstreamError::NotConnected(
+        "the request cannot be built".to_owned(),
+    )))?;
+    Ok(request(request_id, url, headers, Some(RequestBody::Json(json))))
+}
+
+/// A POST of the body, or without one a GET.
+pub(crate) fn request(request_id: &RequestId, url: Url, mut headers: HeaderMap, body: Option<RequestBody>) -> Request {
     const JSON: HeaderValue = HeaderValue::from_static("application/json");
-    let (Ok(request_id), Ok(body)) = (request_id.as_str().try_into(), serde_json::to_vec(body)) else {
-        return Err(UpstreamError::NotConnected("the request cannot be built".to_owned()));
-    };
-    headers.insert(CONTENT_TYPE, JSON);
+    const FORM: HeaderValue = HeaderValue::from_static("application/x-www-form-urlencoded");
+    const OPSGATE: HeaderValue = HeaderValue::from_static(concat!("opsgate/", env!("CARGO_PKG_VERSION")));
+
     headers.insert(ACCEPT, JSON);
-    headers.insert(
-        USER_AGENT,
-        HeaderValue::from_static(concat!("opsgate/", env!("CARGO_PKG_VERSION"))),
-    );
-    headers.insert(REQUEST_ID, request_id);
-    let mut request = Request::new(Method::POST, url);
+    headers.insert(USER_AGENT, OPSGATE);
+    headers.extend(HeaderValue::from_str(request_id.as_str()).map(|id| (REQUEST_ID, id)));
+    let mut request = Request::new(Method::GET, url);
+    if let Some(body) = body {
+        let (content_type, text) = match body {
+            RequestBody::Json(text) => (JSON, text),
+            RequestBody::Form(text) => (FORM, text),
+        };
+        headers.insert(CONTENT_TYPE, content_type);
+        *request.method_mut() = Method::POST;
+        *request.body_mut() = Some(text.into());
+    }
     *request.headers_mut() = headers;
-    *request.body_mut() = Some(body.into());
-    Ok(request)
+    request
 }
 
 pub(super) async fn exchange(client: &Client, request: Request) -> Result<HttpReply, UpstreamError> {

@@ -1,7 +1,9 @@
 use opsgate_domain::{JsonObject, access::Caller, call::RequestId, records::ReplyKind, tool::Effect};
 
 use crate::{
-    Call, Confirmation, Connector, Failure, Gateway, Progress, freight::FreightConnector, presenter::FieldReport,
+    Call, Confirmation, Failure, Gateway, Progress,
+    freight::{EnabledList, FreightConnector, Probe},
+    presenter::FieldReport,
 };
 
 /// Tries tools as a caller would. It never writes a point or starts an export.
@@ -23,8 +25,7 @@ pub enum ToolFinding {
 
 #[derive(Debug)]
 pub struct FreightFindings {
-    /// Those of our tools that the employee may use.
-    pub enabled: Vec<String>,
+    pub enabled: EnabledList,
     /// The enabled tools that list options, which are the ones that need no argument.
     pub option_tools: Vec<(String, ToolFinding)>,
 }
@@ -51,17 +52,28 @@ impl ToolHealth<'_> {
         }
     }
 
+    /// `None` unless the tool is a freight read.
+    pub async fn probe(
+        &self,
+        freight: &FreightConnector,
+        tool: &str,
+        arguments: JsonObject,
+    ) -> Option<Result<Probe, Failure>> {
+        let tool = freight
+            .tool(tool)
+            .filter(|tool| tool.definition().effect == Effect::Read)?;
+        Some(freight.probe(tool, arguments, &self.caller).await)
+    }
+
     /// It fails if the enabled list cannot be had.
     pub async fn check_freight(&self, freight: &FreightConnector) -> Result<FreightFindings, Failure> {
-        let listed = freight
-            .list(&self.caller, &RequestId::new(self.caller.transport))
+        let enabled = freight
+            .enabled_list(&self.caller, &RequestId::new(self.caller.transport))
             .await?;
-        let enabled: Vec<_> = listed.iter().map(|tool| tool.name.clone()).collect();
-
         let mut option_tools = Vec::new();
-        for name in &enabled {
-            if freight.reply_kind(name) == Some(ReplyKind::Options) {
-                option_tools.push((name.clone(), self.check_tool(name, JsonObject::new()).await));
+        for tool in &enabled.tools {
+            if freight.tool(&tool.name).map(|tool| tool.view.reply_kind()) == Some(ReplyKind::Options) {
+                option_tools.push((tool.name.clone(), self.check_tool(&tool.name, JsonObject::new()).await));
             }
         }
         Ok(FreightFindings { enabled, option_tools })

@@ -1,10 +1,10 @@
 //! Gets a built-in tool's arguments from its Rust type, by way of the schema that schemars derives.
 //!
-//! A field's doc comment is its description. Three marks go in `#[schemars(extend(…))]`: `"default"`, `"alias"`,
-//! and a `"kind"` of `"pasted_list"` or `"point_value"`. A number must be a `u32` with a `range`. The snapshot of each
-//! tool's schema shows what was derived.
+//! A field's doc comment is its description. These marks go in `#[schemars(extend(…))]`: `"default"`, `"alias"`,
+//! `"users_choice"`, and a `"kind"` of `"pasted_list"`, `"point_value"`, `"first_day"` or `"last_day"`. A number must be
+//! a `u32` with a `range`. The snapshot of each tool's schema shows what was derived.
 
-use opsgate_domain::tool::{Argument, ArgumentKind};
+use opsgate_domain::tool::{Argument, ArgumentKind, DayEdge};
 use schemars::{JsonSchema, generate::SchemaSettings};
 use serde_json::Value;
 
@@ -27,6 +27,7 @@ fn members_of(object: &Value) -> Vec<Argument> {
             kind: kind_of(schema),
             required: default.is_none() && required.contains(name),
             default,
+            is_users_choice: schema.get("users_choice").is_some(),
         });
     }
     members
@@ -41,6 +42,8 @@ fn kind_of(schema: &Value) -> ArgumentKind {
     match keyword(schema, "kind").as_str().or(own_type) {
         Some("pasted_list") => ArgumentKind::PastedList,
         Some("point_value") => ArgumentKind::PointValue,
+        Some("first_day") => ArgumentKind::Date(DayEdge::Start),
+        Some("last_day") => ArgumentKind::Date(DayEdge::End),
         Some("integer") => ArgumentKind::Integer {
             min: bound("minimum"),
             max: bound("maximum"),

@@ -4,16 +4,19 @@ use opsgate_domain::{
     code::ErrorCode,
     date::DateError,
     freight::NumberError,
+    rest::Unsendable,
     text::{MAX_LIST_ITEMS, MAX_TEXT_CHARS, quoted},
+    tool::Argument,
 };
 
-use crate::{Connector, Failure, Language};
+use crate::{ErrorForm, Failure, Language};
 
 #[derive(Debug)]
 pub(crate) struct ArgumentError {
     /// Such as `points[2].value`: declared names only, so the log may hold it.
     path: String,
     problem: Problem,
+    is_users_choice: bool,
 }
 
 #[derive(Debug)]
@@ -37,6 +40,8 @@ pub(crate) enum Problem {
     NotABoolean,
     NotAnObject,
     BrokenJson,
+    Date(DateError),
+    Unsendable(Unsendable),
     /// A rule of one tool, in its connector's language.
     Rule(String),
 }
@@ -46,6 +51,22 @@ impl ArgumentError {
         Self {
             path: argument.to_owned(),
             problem: problem.into(),
+            is_users_choice: false,
+        }
+    }
+
+    /// Adds that the agent must ask the user, and not try another value.
+    pub(crate) fn for_the_user(self) -> Self {
+        Self {
+            is_users_choice: true,
+            ..self
+        }
+    }
+
+    pub(super) fn of_argument(self, argument: &Argument) -> Self {
+        Self {
+            is_users_choice: argument.is_users_choice,
+            ..self.inside(&argument.name)
         }
     }
 
@@ -62,12 +83,18 @@ impl ArgumentError {
         }
     }
 
-    /// Worded and reported as the tool's connector wants.
-    pub(crate) fn into_failure(self, connector: &dyn Connector) -> Failure {
+    pub(crate) fn into_failure(self, language: Language, form: ErrorForm) -> Failure {
         let path = if self.path.is_empty() { "arguments" } else { &self.path };
         let cause = format!("bad value for {path}");
-        let Explanation { english, chinese } = self.problem.explanation();
-        let failure = match connector.language() {
+        let Explanation {
+            mut english,
+            mut chinese,
+        } = self.problem.explanation();
+        if self.is_users_choice {
+            english.push_str(". Ask the user, and do not try another value");
+            chinese.push_str("。请先问用户，让用户选择，不要自行改用其他值尝试");
+        }
+        let failure = match language {
             Language::English => Failure::english(ErrorCode::BadArguments, &format!("{path}: {english}."), cause),
             Language::Chinese => Failure::new(
                 ErrorCode::BadArguments,
@@ -75,10 +102,7 @@ impl ArgumentError {
                 cause,
             ),
         };
-        Failure {
-            form: connector.bad_argument_form(),
-            ..failure
-        }
+        Failure { form, ..failure }
     }
 }
 
@@ -139,8 +163,39 @@ impl Problem {
                 "looks like JSON in a string, but is not valid JSON",
                 "看起来是字符串形式的 JSON，但格式不正确",
             ),
+            Self::Date(DateError::Ambiguous) => Explanation::new(
+                "is ambiguous; start with the four digits of the year, as in 2026-01-05",
+                "日期有歧义，无法区分年、月、日；请以四位年份开头，如 2026-01-05",
+            ),
+            Self::Date(DateError::Invalid) => Explanation::new(
+                "is not a date; write it like 2026-01-05, without a time",
+                "不是有效的日期；请写成 2026-01-05 的形式，不带时间",
+            ),
+            Self::Unsendable(reason) => explanation_of_unsendable(*reason),
             Self::Rule(rule) => Explanation::new(rule, rule),
         }
+    }
+}
+
+fn explanation_of_unsendable(reason: Unsendable) -> Explanation {
+    match reason {
+        Unsendable::NotAPathSegment => Explanation::new(
+            "cannot be sent to this back end: it must not be . or .., or hold /, \\ or %",
+            "此系统无法查询这个值：不能是 . 或 ..，也不能含有 /、\\ 或 %",
+        ),
+        Unsendable::CommaInItem => Explanation::new(
+            "has an item with a comma, which this back end would take for two",
+            "有一项含有逗号，此系统会把它当成两项，因此无法查询",
+        ),
+        Unsendable::NotForAHeader => Explanation::new(
+            "must be printable ASCII for this back end",
+            "此系统只接受英文字母、数字和半角符号",
+        ),
+        Unsendable::AddressTooLong => Explanation::new(
+            "is too long for one request; send it in parts",
+            "内容太多，一次请求放不下，请分批",
+        ),
+        Unsendable::DateOutOfRange => Explanation::new("is too far from today", "日期超出范围"),
     }
 }
 
@@ -167,6 +222,11 @@ impl From<NumberError> for Problem {
                 "{} 已被 Excel 转成科学计数法，原始位数已丢失；请把该列设为文本后重新取得号码",
                 quoted(&number)
             )),
+            NumberError::OtherType { heading, given } => Self::Rule(format!(
+                "粘贴的内容标明是{}，但要查的是{}；请向用户确认号码类型",
+                heading.label(),
+                given.label()
+            )),
             NumberError::TooLong => Self::TooLong,
             NumberError::TooMany => Self::TooManyItems,
             NumberError::Missing => Self::Missing,
@@ -177,9 +237,6 @@ impl From<NumberError> for Problem {
 
 impl From<DateError> for Problem {
     fn from(error: DateError) -> Self {
-        match error {
-            DateError::Ambiguous => "日期有歧义，无法区分年、月、日；请以四位年份开头，如 2026-01-05".into(),
-            DateError::Invalid => "不是有效的日期；请写成 2026-01-05 的形式，不带时间".into(),
-        }
+        Self::Date(error)
     }
 }

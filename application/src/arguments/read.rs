@@ -2,6 +2,7 @@
 
 use opsgate_domain::{
     JsonObject,
+    date::typed_date,
     text::{MAX_LIST_ITEMS, MAX_TEXT_CHARS, trimmed},
     tool::{Argument, ArgumentKind},
 };
@@ -17,7 +18,7 @@ pub(crate) fn read(declared: &[Argument], mut sent: JsonObject) -> Result<JsonOb
     refuse_undeclared(declared, &sent)?;
     let mut clean = JsonObject::new();
     for argument in declared {
-        let value = take(argument, &mut sent).map_err(|error| error.inside(&argument.name))?;
+        let value = take(argument, &mut sent).map_err(|error| error.of_argument(argument))?;
         if let Some(value) = value {
             clean.insert(argument.name.clone(), value);
         }
@@ -77,6 +78,7 @@ fn read_value(kind: &ArgumentKind, value: Value) -> Result<Value, ArgumentError>
         ArgumentKind::Choice(choices) => choice(choices, &text(value)?)?,
         ArgumentKind::Integer { min, max } => integer(&value, *min, *max)?,
         ArgumentKind::Boolean => boolean(&value)?,
+        ArgumentKind::Date(_) => typed_date(&text(value)?).map_err(Problem::from)?.to_string().into(),
         ArgumentKind::List(item_kind) => list(item_kind, items(value)?)?,
         ArgumentKind::PastedList => pasted_list(items(value)?)?,
         ArgumentKind::Object(members) => match unpack_json_text(value, '{', '}')? {

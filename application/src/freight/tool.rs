@@ -1,108 +1,142 @@
-//! A freight tool: its definition, its typed query, and the view that presents its replies.
+//! A freight tool: its definition, its typed query, its filters, and the view that presents its replies.
 
 use std::{sync::Arc, time::Duration};
 
 use opsgate_domain::{
     JsonObject,
-    freight::FreightQuery,
-    records::Paging,
-    tool::{AllowList, Effect, Field, ToolDefinition, ToolText, View},
+    freight::{FilterOption, FreightQuery},
+    setting::SettingError,
+    tool::{Effect, Listing, ToolDefinition, ToolText, View},
 };
 use schemars::JsonSchema;
-use serde::{Deserialize, de::DeserializeOwned};
+use serde::de::DeserializeOwned;
 
-use super::FreightSettings;
+use super::{FreightSettings, ToolSettings, tools};
 use crate::{
-    arguments::{self, ArgumentError},
+    arguments::{self, ArgumentError, paging_arguments},
     typed_tool::TypedTool,
 };
 
-pub(super) struct FreightTool {
-    typed: TypedTool<(FreightQuery, Option<Paging>)>,
-    pub view: Arc<View>,
-    /// Instead of the connector's.
-    pub timeout: Option<Duration>,
+/// All the tools, fitted to one back end, in the order in which clients see them.
+pub struct FreightTools {
+    tools: Vec<FreightTool>,
+    pub(super) timeout: Duration,
 }
 
-#[derive(Deserialize, JsonSchema)]
-struct Paged<A> {
-    /// 页码，从 1 开始。
-    #[schemars(range(min = 1, max = 1_000_000), extend("default" = 1))]
-    page: u32,
-    /// 每页条数，最多 100。
-    #[schemars(range(min = 1, max = 100), extend("default" = 20))]
-    limit: u32,
-    #[serde(flatten)]
-    rest: A,
+pub struct FreightTool {
+    pub(super) typed: TypedTool<FreightQuery>,
+    pub view: Arc<View>,
+    /// Its name in the enabled list.
+    pub(super) permission: String,
+    pub(super) timeout: Duration,
+    pub(super) filters: Vec<Filter>,
+    /// The tool that lists the filters' options.
+    pub(super) option_tool: Option<&'static str>,
+}
+
+pub(super) struct Filter {
+    pub argument: &'static str,
+    pub label: &'static str,
+    pub source: OptionSource,
+}
+
+/// What a filter's text is checked against.
+pub(super) enum OptionSource {
+    OptionTool,
+    Settings(Vec<FilterOption>),
+    None,
+}
+
+/// An option tool, and its groups as pairs of argument and label.
+pub(super) struct FilterSet {
+    pub option_tool: &'static str,
+    pub groups: &'static [(&'static str, &'static str)],
 }
 
 type ToQuery<A> = fn(A) -> Result<FreightQuery, ArgumentError>;
 
+impl FreightTools {
+    pub fn new(settings: &FreightSettings) -> Result<Self, SettingError> {
+        if settings.port_file_types.is_empty() {
+            return Err(SettingError::new("port_file_types", "must not be empty"));
+        }
+        let mut all = Self {
+            tools: tools::all(&settings.port_file_types),
+            timeout: settings.timeout,
+        };
+        if let Some(name) = settings.tools.keys().find(|name| all.find(name).is_none()) {
+            return Err(SettingError::new(format!("tools.{name}"), "names no freight tool"));
+        }
+        let by_default = ToolSettings::default();
+        for tool in &mut all.tools {
+            let name = tool.definition().name.clone();
+            let fitted = tool.fit(settings, settings.tools.get(&name).unwrap_or(&by_default));
+            fitted.map_err(|error| error.inside(&format!("tools.{name}")))?;
+        }
+        Ok(all)
+    }
+
+    pub fn iter(&self) -> impl Iterator<Item = &FreightTool> {
+        self.tools.iter()
+    }
+
+    pub fn definitions(&self) -> Vec<Arc<ToolDefinition>> {
+        self.iter().map(|tool| tool.definition().clone()).collect()
+    }
+
+    pub(super) fn find(&self, name: &str) -> Option<&FreightTool> {
+        self.iter().find(|tool| tool.definition().name == name)
+    }
+}
+
 impl FreightTool {
-    /// A tool that takes `page` and `limit` besides the arguments of `A`.
+    /// A read that takes `page` and `limit` besides the arguments of `A`.
     pub(super) fn paged<A>(text: ToolText<'_>, view: View, to_query: ToQuery<A>) -> Self
     where
         A: JsonSchema + DeserializeOwned + 'static,
     {
-        let typed = TypedTool::new(text, Effect::Read, move |Paged { page, limit, rest }| {
-            Ok((to_query(rest)?, Some(Paging { page, limit })))
-        });
-        Self {
-            typed,
-            view: Arc::new(view),
-            timeout: None,
-        }
+        let mut arguments = arguments::declared_by::<A>();
+        arguments.extend(paging_arguments());
+        arguments.sort_by(|one, other| one.name.cmp(&other.name));
+        Self::new(ToolDefinition::new(text, Effect::Read, arguments), view, to_query)
     }
 
-    pub(super) fn options<A>(text: ToolText<'_>, view: View, to_query: ToQuery<A>) -> Self
-    where
-        A: JsonSchema + DeserializeOwned + 'static,
-    {
-        let definition = ToolDefinition::new(text, Effect::Read, arguments::declared_by::<A>());
-        Self::unpaged(definition, view, to_query)
-    }
-
-    pub(super) fn unpaged<A>(definition: ToolDefinition, view: View, to_query: ToQuery<A>) -> Self
+    pub(super) fn new<A>(definition: ToolDefinition, view: View, to_query: ToQuery<A>) -> Self
     where
         A: DeserializeOwned + 'static,
     {
-        let typed = TypedTool::with_definition(definition, move |arguments| Ok((to_query(arguments)?, None)));
         Self {
-            typed,
+            permission: definition.name.clone(),
+            typed: TypedTool::with_definition(definition, to_query),
             view: Arc::new(view),
-            timeout: None,
+            timeout: Duration::ZERO,
+            filters: Vec::new(),
+            option_tool: None,
         }
     }
 
-    pub(super) fn definition(&self) -> &Arc<ToolDefinition> {
+    pub(super) fn filtered_by(self, set: &FilterSet) -> Self {
+        let filter = |&(argument, label)| Filter {
+            argument,
+            label,
+            source: OptionSource::OptionTool,
+        };
+        Self {
+            filters: set.groups.iter().map(filter).collect(),
+            option_tool: Some(set.option_tool),
+            ..self
+        }
+    }
+
+    pub fn definition(&self) -> &Arc<ToolDefinition> {
         &self.typed.definition
     }
 
-    pub(super) fn read_query(&self, arguments: JsonObject) -> Result<(FreightQuery, Option<Paging>), ArgumentError> {
+    pub(super) fn read_query(&self, arguments: JsonObject) -> Result<FreightQuery, ArgumentError> {
         self.typed.request(arguments)
     }
 
-    pub(super) fn apply(&mut self, settings: &FreightSettings) {
-        let own = settings.tools.get(&self.definition().name).cloned().unwrap_or_default();
-        let ignored = &settings.ignored_fields;
-        self.timeout = own.timeout;
-        match Arc::make_mut(&mut self.view) {
-            View::Table(list) | View::BackendColumns(list) => refit(list, own.columns, ignored),
-            View::Detail { summary, lines } => {
-                refit(summary, own.summary, ignored);
-                refit(lines, own.columns, ignored);
-            }
-            // These need all that they list: ignoring a `status` column must not take away the status filter.
-            View::Options { groups, option, .. } => {
-                groups.ignore_unlisted(ignored);
-                option.ignore_unlisted(ignored);
-            }
-            View::Files(file) => file.ignore_unlisted(ignored),
-        }
+    pub(super) fn has_group(&self, key: &str) -> bool {
+        matches!(&*self.view, View::Options { groups, .. } if matches!(groups.look_up(key), Listing::ShownAt(_)))
     }
-}
-
-fn refit(list: &mut AllowList, replacement: Option<Vec<Field>>, ignored: &[String]) {
-    let fields = replacement.unwrap_or_else(|| list.fields().to_vec());
-    *list = AllowList::new(fields, ignored);
 }

@@ -8,7 +8,9 @@ mod options;
 mod orders;
 mod outbound;
 
-use super::FreightTool;
+pub(super) use filters::DATE_FILTERS;
+
+use super::{FreightTool, tool::FilterSet};
 
 /// In the order in which clients see them.
 pub(super) fn all(port_file_types: &[String]) -> Vec<FreightTool> {

@@ -8,10 +8,10 @@ use opsgate_domain::{
 };
 use serde::{Serialize, Serializer};
 
-use super::{Pagination, Presented, ViewError, assemble, markdown, row::Row};
+use super::{MAX_RESULT_BYTES, Pagination, Presented, ViewError, assemble, markdown, row::Row};
 
-/// Every record is filled up to the columns, so without a bound a small reply could ask for a huge result.
-const MAX_CELLS: usize = 1_000_000;
+/// What a cell takes besides its key, label and value.
+const CELL_BYTES: usize = 8;
 
 #[derive(Serialize)]
 struct Content<'a> {
@@ -49,13 +49,21 @@ pub(super) fn allow_list(fallback: &AllowList, data: &ReplyData) -> AllowList {
     AllowList::new(fields, &ignored)
 }
 
-pub(super) fn present(fallback: &AllowList, data: &ReplyData, pagination: Pagination) -> Result<Presented, ViewError> {
+pub(super) fn present(
+    fallback: &AllowList,
+    data: &ReplyData,
+    pagination: Pagination,
+    mut notes: Vec<String>,
+) -> Result<Presented, ViewError> {
     let list = allow_list(fallback, data);
     let fields = list.fields();
-    if fields.len().saturating_mul(data.records.len()) > MAX_CELLS {
-        return Err(ViewError::malformed(
-            "columns times records is over the limit of a million",
-        ));
+    // Every record repeats every column's key and label, so a small reply could ask for a huge result.
+    let record_bytes: usize = fields
+        .iter()
+        .map(|field| field.key.len() + field.label.len() + CELL_BYTES)
+        .sum();
+    if record_bytes.saturating_mul(data.records.len()) > MAX_RESULT_BYTES {
+        return Err(ViewError::TooLarge);
     }
     let rows = Row::read_all(&list, &data.records)?;
     let records: Vec<_> = rows.into_iter().map(|row| CutRecord { fields, row }).collect();
@@ -76,7 +84,7 @@ pub(super) fn present(fallback: &AllowList, data: &ReplyData, pagination: Pagina
             name: &field.label,
         })
         .collect();
-    let note = pagination.note(records.is_empty());
+    notes.extend(pagination.note(records.is_empty()));
     assemble(
         Content {
             columns,
@@ -84,7 +92,7 @@ pub(super) fn present(fallback: &AllowList, data: &ReplyData, pagination: Pagina
             pagination,
         },
         text,
-        note,
+        notes,
     )
 }
 

@@ -18,6 +18,8 @@ pub struct FieldReport {
     pub unknown: BTreeSet<String>,
     /// Keys that are listed, and did not come.
     pub missing: BTreeSet<String>,
+    /// Whether a table came without a record, so that none of its keys could come.
+    pub is_empty: bool,
     /// Whether a table came without a total, which a wrong pointer causes silently.
     pub lacks_total: bool,
     /// Why the presenter would not show this reply.
@@ -26,17 +28,21 @@ pub struct FieldReport {
 
 impl FieldReport {
     /// `None` for a reply that passes as it is.
-    pub(crate) fn of(output: &ToolOutput) -> Option<Self> {
-        match output {
-            ToolOutput::Json { .. } => None,
-            ToolOutput::Records(records) => Some(Self::of_records(records)),
-        }
+    pub(crate) fn of(output: ToolOutput) -> Option<Self> {
+        let ToolOutput::Records(records) = output else {
+            return None;
+        };
+        let keys = Self::of_records(&records);
+        Some(Self {
+            error: present_records(*records).err(),
+            ..keys
+        })
     }
 
     fn of_records(records: &Records) -> Self {
         let data = &records.data;
         let mut report = Self {
-            error: present_records(records).err(),
+            is_empty: records.view.columns().is_some() && data.records.is_empty(),
             lacks_total: records.paging.is_some() && data.total.is_none(),
             ..Self::default()
         };

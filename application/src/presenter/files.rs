@@ -23,7 +23,7 @@ struct File<'a> {
     link_target: String,
 }
 
-pub(super) fn present(list: &AllowList, data: &ReplyData) -> Result<Presented, ViewError> {
+pub(super) fn present(list: &AllowList, data: &ReplyData, notes: Vec<String>) -> Result<Presented, ViewError> {
     let mut files = Vec::new();
     for record in &data.files {
         files.push(read_file(list, record)?);
@@ -39,7 +39,7 @@ pub(super) fn present(list: &AllowList, data: &ReplyData) -> Result<Presented, V
         markdown::push_text(&mut text, file.label);
         text.push_str(&format!("]({})", file.link_target));
     }
-    assemble(Content { files }, text, None)
+    assemble(Content { files }, text, notes)
 }
 
 fn read_file<'a>(list: &AllowList, record: &'a Record) -> Result<File<'a>, ViewError> {

@@ -1,58 +1,75 @@
-use opsgate_domain::records::{Paging, ReplyData};
+//! Says which part of the whole result a page is.
+
+use opsgate_domain::{
+    paging::{More, PagePlace, Paging},
+    records::ReplyData,
+};
 use serde::Serialize;
+
+const NOTHING_FOUND: &str = "没有查到记录。请向用户核对号码、号码类型和筛选条件，不要自行改用其他号码类型或工具。";
 
 #[derive(Clone, Copy, Serialize)]
 pub(super) struct Pagination {
     page: u64,
-    limit: u64,
+    limit: Option<u64>,
     total: Option<u64>,
     has_more: bool,
+    #[serde(skip)]
+    more: More,
+    /// `None` if the route cannot page.
+    #[serde(skip)]
+    asked_page: Option<u64>,
 }
 
 impl Pagination {
-    /// The back end's own figures, and the request's where it gave none.
     pub(super) fn new(data: &ReplyData, asked: Option<Paging>) -> Self {
-        let asked = asked.unwrap_or(Paging {
-            page: 1,
-            limit: u32::MAX,
-        });
-        let page = data.page.filter(|page| *page > 0).unwrap_or(asked.page.into());
-        let limit = data.limit.filter(|limit| *limit > 0).unwrap_or(asked.limit.into());
-        let count = data.records.len() as u64;
-        let has_more = match data.total {
-            None => count >= limit,
-            // A back end that states no limit may have used a smaller one than it was asked to.
-            Some(total) if (page, data.limit) == (1, None) => count < total,
-            Some(total) => page.saturating_mul(limit) < total,
-        };
+        let PagePlace { page, limit, more } = PagePlace::of(data, asked);
+        let is_whole = asked.is_none() && more == More::No;
         Self {
             page,
             limit,
-            total: data.total,
-            has_more,
+            total: data.total.or(is_whole.then_some(data.records.len() as u64)),
+            has_more: more != More::No,
+            more,
+            asked_page: asked.map(|asked| asked.page),
         }
+    }
+
+    pub(super) fn is_first_page(self) -> bool {
+        self.page == 1
     }
 
     pub(super) fn line(self) -> String {
         let total = self
             .total
             .map_or("总数未知".to_owned(), |total| format!("共 {total} 条"));
-        format!("第 {} 页，每页 {} 条，{total}。", self.page, self.limit)
+        match (self.asked_page, self.limit) {
+            (None, _) => format!("{total}。"),
+            (Some(_), None) => format!("第 {} 页，{total}。", self.page),
+            (Some(_), Some(limit)) => format!("第 {} 页，每页 {limit} 条，{total}。", self.page),
+        }
     }
 
     pub(super) fn note(self, is_empty: bool) -> Option<String> {
-        match (self.has_more, is_empty, self.page) {
-            (true, _, page) => Some(format!(
-                "这只是一页，不是全部结果；如需更多，请用 page={} 继续查询，或缩小范围。",
-                page.saturating_add(1)
-            )),
-            (false, true, 1) => {
-                Some("没有查到记录。请向用户核对号码、号码类型和筛选条件，不要自行改用其他号码类型或工具。".to_owned())
+        let (page, next) = (self.page, self.page.saturating_add(1));
+        let note = match (self.asked_page, self.more) {
+            _ if is_empty && page == 1 => NOTHING_FOUND.to_owned(),
+            _ if is_empty => format!("第 {page} 页没有记录，页码已超过最后一页。不要自行改用其他号码类型或工具。"),
+            (Some(asked), More::No) if asked > page => {
+                format!("第 {asked} 页已超过最后一页，货运系统返回的是第 {page} 页。")
             }
-            (false, true, _) => {
-                Some("本页没有记录，页码已超过最后一页。请向用户核对，不要自行改用其他号码类型或工具。".to_owned())
+            (Some(asked), _) if asked > page => {
+                format!(
+                    "请求的是第 {asked} 页，货运系统返回的却是第 {page} 页。无法继续翻页，请缩小范围，并向用户说明。"
+                )
             }
-            (false, false, _) => None,
-        }
+            (_, More::No) => return None,
+            (None, _) => "这可能不是全部结果，且此查询不能翻页；请缩小范围，并向用户说明。".to_owned(),
+            (Some(_), More::Yes) => {
+                format!("这只是一页，不是全部结果；如需更多，请用 page={next} 继续查询，或缩小范围。")
+            }
+            (Some(_), _) => format!("这可能不是全部结果；如需全部，请用 page={next} 继续查询，直到某一页没有记录。"),
+        };
+        Some(note)
     }
 }

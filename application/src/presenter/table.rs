@@ -43,12 +43,13 @@ pub(super) fn present_table(
     list: &AllowList,
     data: &ReplyData,
     pagination: Pagination,
+    mut notes: Vec<String>,
 ) -> Result<Presented, ViewError> {
     let table = Table::read(list, data)?;
     let mut text = String::new();
     table.push_markdown(&mut text, pagination);
-    let note = pagination.note(data.records.is_empty());
-    assemble(TableContent { table, pagination }, text, note)
+    notes.extend(pagination.note(data.records.is_empty()));
+    assemble(TableContent { table, pagination }, text, notes)
 }
 
 pub(super) fn present_detail(
@@ -56,6 +57,7 @@ pub(super) fn present_detail(
     line_list: &AllowList,
     data: &ReplyData,
     pagination: Pagination,
+    mut notes: Vec<String>,
 ) -> Result<Presented, ViewError> {
     let mut summary = Vec::new();
     let mut text = String::new();
@@ -76,7 +78,9 @@ pub(super) fn present_detail(
 
     let details = Table::read(line_list, data)?;
     details.push_markdown(&mut text, pagination);
-    let note = pagination.note(summary.is_empty() && data.records.is_empty());
+    // A plan without lines has still been found.
+    let is_found_without_lines = !summary.is_empty() && pagination.is_first_page();
+    notes.extend(pagination.note(data.records.is_empty() && !is_found_without_lines));
     assemble(
         DetailContent {
             summary,
@@ -84,7 +88,7 @@ pub(super) fn present_detail(
             pagination,
         },
         text,
-        note,
+        notes,
     )
 }
 

@@ -1,23 +1,21 @@
 use std::sync::Arc;
 
-use opsgate_application::{
-    Connector, closest_name,
-    freight::{FreightConnector, FreightSettings},
-};
+use opsgate_application::{Connector, closest_name, freight::FreightConnector};
+
 use opsgate_domain::{
     records::ReplyKind,
     tool::{Effect, ToolDefinition},
 };
 use serde_json::{Value, json};
 
-use crate::harness::Setup;
+use crate::harness::*;
 
 fn all_tools() -> Vec<Arc<ToolDefinition>> {
     Setup::default().build().gateway.catalogue.tools()
 }
 
 fn freight_without_a_back_end() -> FreightConnector {
-    FreightConnector::new(&FreightSettings::default(), None)
+    FreightConnector::new(default_freight_tools(), None)
 }
 
 #[test]
@@ -83,7 +81,7 @@ fn a_freight_description_survives_a_cut_at_150_characters() {
     let freight = freight_without_a_back_end();
     for tool in freight.tools() {
         assert!(tool.description.chars().count() <= 150, "{}", tool.name);
-        let makes_files = freight.reply_kind(&tool.name) == Some(ReplyKind::Files);
+        let makes_files = freight.tool(&tool.name).map(|tool| tool.view.reply_kind()) == Some(ReplyKind::Files);
         assert_eq!(tool.effect == Effect::Export, makes_files);
     }
 }
@@ -104,8 +102,10 @@ fn a_mistyped_name_finds_the_nearest_tool_or_none() {
 }
 
 #[tokio::test]
-async fn the_instructions_carry_the_rules_of_the_connectors_that_are_on() {
-    let instructions = Setup::default().build().gateway.instructions();
+async fn a_caller_gets_the_instructions_of_its_own_connectors_only() {
+    let local = Setup::default().build();
+    let instructions = local.gateway.instructions(&local.caller);
     assert!(instructions.contains("不得根据号码的样子猜测") && instructions.contains("Never guess"));
-    assert_eq!(freight_without_a_back_end().instructions(), None);
+    let engineer = local.into_session(&["a"]);
+    assert!(engineer.gateway.instructions(&engineer.caller).is_ascii());
 }

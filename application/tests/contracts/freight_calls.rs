@@ -2,8 +2,7 @@ use opsgate_application::{admin::ToolFinding, freight::ToolSettings};
 use opsgate_domain::{
     backend::UpstreamError,
     code::ErrorCode,
-    freight::{FreightErrorKind, FreightReply, FreightRequest},
-    records::ReplyKind,
+    rest::{RestErrorKind, RestReply},
 };
 use serde_json::json;
 use tokio::time::Instant;
@@ -18,32 +17,31 @@ async fn the_enabled_list_is_asked_before_every_call_and_closes_on_any_failure()
     let mut lists = [
         Ok(vec![TRACK.to_owned()]),
         Ok(vec!["query_order".to_owned()]),
-        Err(FreightErrorKind::NoReply(UpstreamError::TimedOut).into()),
+        Err(RestErrorKind::NoReply(UpstreamError::TimedOut).into()),
         Ok(vec![TRACK.to_owned()]),
     ]
     .into_iter();
     setup
         .freight
-        .expect_enabled_tools()
+        .expect_permissions()
         .withf(|_, token| token.expose() == "employee")
         .returning(move |_, _| lists.next().unwrap());
     let mut replies = [
-        Ok(FreightReply {
+        Ok(RestReply {
             raw: String::new(),
             data: data(json!({})),
         }),
-        Err(FreightErrorKind::HttpError {
+        Err(RestErrorKind::HttpError {
             status: 403,
             meaning: ErrorCode::Forbidden,
         }
         .into()),
     ]
     .into_iter();
-    let is_track = |request: &FreightRequest| request.tool == TRACK && request.reply_kind == ReplyKind::Table;
     setup
         .freight
         .expect_query()
-        .withf(move |_, token, request| token.expose() == "employee" && is_track(request))
+        .withf(move |_, token, request| token.expose() == "employee" && request.tool == TRACK)
         .times(2)
         .returning(move |_, _, _| replies.next().unwrap());
     let harness = setup.build();
@@ -65,13 +63,13 @@ async fn a_tools_own_timeout_covers_both_of_its_requests() {
     );
     let ((timeouts, see), now) = (Seen::new(), Instant::now().into_std());
     let see_too = see.clone();
-    setup.freight.expect_enabled_tools().returning(move |context, _| {
+    setup.freight.expect_permissions().returning(move |context, _| {
         see(context.deadline - now);
         Ok(vec![TRACK.into()])
     });
     setup.freight.expect_query().returning(move |context, _, _| {
         see_too(context.deadline - now);
-        Err(FreightErrorKind::TooManyValues.into())
+        Err(RestErrorKind::TooManyValues.into())
     });
     let harness = setup.build();
     harness.call(TRACK, example(TRACK)).await.unwrap_err();
@@ -92,7 +90,7 @@ async fn only_query_order_quotes_the_back_ends_message_and_only_a_raw_call_keeps
     ] {
         let mut setup = Setup::default();
         let meaning = Some(ErrorCode::Rejected);
-        setup.freight_replies(Err(FreightErrorKind::Refused {
+        setup.freight_replies(Err(RestErrorKind::Refused {
             code: "40001".into(),
             meaning,
             message,

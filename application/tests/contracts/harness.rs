@@ -15,18 +15,18 @@ use opsgate_application::{
     Call, Catalogue, Confirmation, Connector, Failure, Gateway, Medium, Progress,
     access::{QuotaSettings, Quotas},
     admin::{ToolFinding, ToolHealth},
-    freight::{FreightConnector, FreightSettings},
+    freight::{FreightConnector, FreightSettings, FreightTools},
     plant::{PlantConnector, PlantPorts, PlantSettings, PlantState},
     presenter::Presented,
 };
 use opsgate_domain::{
-    JsonObject,
     access::{Caller, Grants, ProjectGrant, Session, SessionId},
     backend::CallContext,
     call::Transport,
-    freight::{FreightError, FreightErrorKind, FreightReply, FreightRequest, MockFreightApi},
+    freight::MockFreightApi,
     plant::*,
     records::ReplyData,
+    rest::{RestError, RestErrorKind, RestReply},
     secret::Token,
 };
 use opsgate_fakes::*;
@@ -65,6 +65,7 @@ pub(crate) struct Setup {
 
 pub(crate) struct Harness {
     pub gateway: Gateway,
+    pub freight: Arc<FreightConnector>,
     pub plant_state: Arc<PlantState>,
     pub stores: Stores,
     pub caller: Caller,
@@ -164,24 +165,40 @@ impl Setup {
         logins
     }
 
-    /// A freight back end that enables every tool and gives one reply. It gives the request bodies.
-    pub(crate) fn freight_replies(&mut self, reply: Result<ReplyData, FreightErrorKind>) -> Seen<Value> {
+    /// A freight back end that enables every tool and gives one reply. It gives the arguments of each request.
+    pub(crate) fn freight_replies(&mut self, reply: Result<ReplyData, RestErrorKind>) -> Seen<Value> {
         let (bodies, see) = Seen::new();
-        let tools = FreightConnector::new(&self.freight_settings, None).tools();
-        let names = tools.iter().map(|tool| tool.name.clone()).collect();
-        self.freight.expect_enabled_tools().return_const(Ok(names));
+        self.freight_answers(&[], move |_, arguments| {
+            see(arguments);
+            reply.clone()
+        });
+        bodies
+    }
+
+    /// A freight back end that enables all but these tools, and answers from a tool's name and arguments.
+    pub(crate) fn freight_answers(
+        &mut self,
+        disabled: &[&str],
+        mut answer: impl FnMut(&str, Value) -> Result<ReplyData, RestErrorKind> + Send + 'static,
+    ) {
+        let mut names = Vec::from_iter(
+            default_freight_tools()
+                .definitions()
+                .iter()
+                .map(|tool| tool.name.clone()),
+        );
+        names.retain(|name| !disabled.contains(&name.as_str()));
+        self.freight.expect_permissions().return_const(Ok(names));
         self.freight.expect_query().returning(move |_, _, request| {
-            see(body_of(request));
             let raw = "the raw reply".to_owned();
-            match reply.clone() {
-                Ok(data) => Ok(FreightReply { raw, data }),
-                Err(kind) => Err(FreightError {
+            match answer(&request.tool, json!(request.arguments)) {
+                Ok(data) => Ok(RestReply { raw, data }),
+                Err(kind) => Err(RestError {
                     kind,
                     raw_reply: Some(raw),
                 }),
             }
         });
-        bodies
     }
 
     pub(crate) fn build(self) -> Harness {
@@ -208,8 +225,9 @@ impl Setup {
             },
             plant_state.clone(),
         );
-        let freight = FreightConnector::new(&self.freight_settings, Some(Arc::new(self.freight)));
-        let mut connectors: Vec<Arc<dyn Connector>> = vec![Arc::new(plant), Arc::new(freight)];
+        let freight_tools = FreightTools::new(&self.freight_settings).unwrap();
+        let freight = Arc::new(FreightConnector::new(freight_tools, Some(Arc::new(self.freight))));
+        let mut connectors: Vec<Arc<dyn Connector>> = vec![Arc::new(plant), freight.clone()];
         connectors.extend(self.other_connectors);
 
         let log = Arc::<FakeCallLog>::default();
@@ -228,6 +246,7 @@ impl Setup {
         let caller = Caller::local(Transport::Stdio, "ops", Some(token("employee")));
         Harness {
             gateway,
+            freight,
             plant_state,
             stores,
             caller,
@@ -243,13 +262,8 @@ pub(crate) fn plant_settings() -> PlantSettings {
     }
 }
 
-fn body_of(request: &FreightRequest) -> Value {
-    let mut body = JsonObject::new();
-    for part in [json!(request.query), json!(request.paging)] {
-        body.extend(part.as_object().cloned().unwrap_or_default());
-    }
-    body.retain(|_, value| !value.is_null());
-    body.into()
+pub(crate) fn default_freight_tools() -> FreightTools {
+    FreightTools::new(&FreightSettings::default()).unwrap()
 }
 
 impl Harness {
@@ -277,12 +291,15 @@ impl Harness {
         serde_json::from_str(&self.call(tool, arguments).await.unwrap().structured).unwrap()
     }
 
-    pub(crate) async fn check_tool(&self, tool: &str) -> ToolFinding {
-        let health = ToolHealth {
+    pub(crate) fn tool_health(&self) -> ToolHealth<'_> {
+        ToolHealth {
             gateway: &self.gateway,
             caller: self.caller.clone(),
-        };
-        health
+        }
+    }
+
+    pub(crate) async fn check_tool(&self, tool: &str) -> ToolFinding {
+        self.tool_health()
             .check_tool(tool, example(tool).as_object().unwrap().clone())
             .await
     }

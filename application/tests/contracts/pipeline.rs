@@ -4,15 +4,15 @@ use std::{
 };
 
 use opsgate_application::{
-    Catalogue, Confirmation, Connector, ConnectorCall, ErrorForm, Medium,
-    freight::{FreightConnector, FreightSettings},
+    Catalogue, Confirmation, Connector, ConnectorCall, ErrorForm, Medium, freight::FreightConnector,
     plant::PlantConnector,
 };
 use opsgate_domain::{
     JsonObject,
     call::{RequestId, Transport},
     code::ErrorCode,
-    freight::{FreightErrorKind, MockFreightApi},
+    freight::MockFreightApi,
+    rest::RestErrorKind,
 };
 use serde_json::json;
 
@@ -27,7 +27,7 @@ async fn the_list_is_the_callers_plant_tools_and_then_the_enabled_freight_tools(
     let enabled = ["query_track", "delete_order", "query_order"].map(String::from);
     setup
         .freight
-        .expect_enabled_tools()
+        .expect_permissions()
         .once()
         .return_const(Ok(enabled.to_vec()));
     let harness = setup.build();
@@ -43,11 +43,11 @@ async fn the_list_is_the_callers_plant_tools_and_then_the_enabled_freight_tools(
 #[tokio::test]
 async fn a_connector_that_cannot_answer_fails_the_whole_list_by_name() {
     let mut setup = Setup::with_projects();
-    let error = FreightErrorKind::HttpError {
+    let error = RestErrorKind::HttpError {
         status: 401,
         meaning: ErrorCode::SessionInvalid,
     };
-    setup.freight.expect_enabled_tools().return_const(Err(error.into()));
+    setup.freight.expect_permissions().return_const(Err(error.into()));
     let harness = setup.build();
     assert_fails(
         harness.gateway.list(&harness.caller).await.outcome,
@@ -88,7 +88,7 @@ async fn a_tool_of_a_connector_without_access_is_as_unknown_as_one_that_does_not
 async fn a_connector_stays_closed_even_if_the_gateway_is_bypassed() {
     let harness = Setup::default().build().into_session(&[]);
     let plant = PlantConnector::new(plant_settings(), harness.plant_state.clone());
-    let freight = FreightConnector::new(&FreightSettings::default(), Some(Arc::new(MockFreightApi::new())));
+    let freight = FreightConnector::new(default_freight_tools(), Some(Arc::new(MockFreightApi::new())));
     let (request_id, freight_tool) = (RequestId::new(Transport::Http), freight.tools().remove(0));
     assert!(freight.list(&harness.caller, &request_id).await.unwrap().is_empty());
     for connector in [&plant as &dyn Connector, &freight] {

@@ -3,7 +3,7 @@ use opsgate_application::{
     freight::{FreightSettings, ToolSettings},
     presenter::Presented,
 };
-use opsgate_domain::tool::Field;
+use opsgate_domain::tool::{Field, ValueFormat};
 use serde_json::{Value, json};
 
 use crate::harness::*;
@@ -75,23 +75,14 @@ async fn declared_columns_select_and_order_but_never_label() {
 
 #[tokio::test]
 async fn settings_replace_a_list_and_a_key_that_is_ignored_by_name_is_dropped_even_if_listed() {
-    let labels = |keys: &[&str]| {
-        Some(
-            keys.iter()
-                .map(|key| Field {
-                    key: key.to_string(),
-                    label: key.to_uppercase(),
-                })
-                .collect(),
-        )
-    };
+    let labels = |keys: &[&str]| Some(keys.iter().map(|key| Field::new(key, &key.to_uppercase())).collect());
     let mut settings = ignoring(&["*", "price"]);
     settings.tools.insert(
         DETAIL.into(),
         ToolSettings {
             columns: labels(&["no", "price"]),
             summary: labels(&["ship", "port"]),
-            timeout: None,
+            ..ToolSettings::default()
         },
     );
     settings.tools.insert(
@@ -123,7 +114,7 @@ async fn query_order_cuts_the_records_to_the_back_ends_columns() {
     let (structured, text) = shown(
         ignoring(&["cost"]),
         KEYWORD_SEARCH,
-        json!({"columns": columns, "records": [{"no": "A", "cost": 1, "more": {}}, {"n": 2}]}),
+        json!({"columns": columns, "records": [{"no": "A", "cost": 1, "more": {}}, {"n": 2}], "limit": 20}),
     )
     .await;
     assert_eq!(
@@ -138,56 +129,60 @@ async fn query_order_cuts_the_records_to_the_back_ends_columns() {
 }
 
 #[tokio::test]
-async fn pagination_and_its_note_say_whether_this_is_the_whole_answer() {
-    for (count, meta, expected, note) in [
+async fn a_columns_format_makes_its_values_readable_in_the_lines_and_in_the_summary() {
+    let labelled = vec![Field {
+        format: Some(ValueFormat::Labels([("1".into(), "已入仓".into())].into())),
+        ..Field::new("status", "状态")
+    }];
+    let mut settings = ignoring(&["*"]);
+    let own = ToolSettings {
+        columns: Some(labelled.clone()),
+        summary: Some(labelled),
+        ..ToolSettings::default()
+    };
+    settings.tools.insert(DETAIL.into(), own);
+    let reply = json!({"summary": {"status": "1"}, "records": [{"status": 1, "id": 1}, {"status": 9}]});
+    let (detail, _) = shown(settings, DETAIL, reply).await;
+    assert_eq!(
+        (&detail["summary"][0]["value"], &detail["details"]["rows"]),
+        (&json!("已入仓"), &json!([["已入仓"], [9]]))
+    );
+}
+
+#[tokio::test]
+async fn a_group_shows_200_options_and_says_how_many_more_there_are() {
+    for (count, note) in [(200, "只有恰好一个"), (3000, "客户只列出了前 200 个，还有 2800 个")] {
+        let options = Vec::from_iter((0..count).map(|value| json!({"value": value, "label": "客户"})));
+        let (structured, _) = shown(
+            plain(),
+            OPTIONS,
+            json!({"groups": [{"key": "customer", "options": options}]}),
+        )
+        .await;
+        assert_eq!(structured["groups"][0]["options"].as_array().unwrap().len(), 200);
+        assert!(structured["note"].as_str().unwrap().starts_with(note));
+    }
+}
+
+#[tokio::test]
+async fn no_view_makes_a_result_above_the_limit() {
+    let long = "x".repeat(5 << 20);
+    for (tool, reply) in [
+        (TRACK, json!({"records": [{"order_no": long}]})),
+        (DETAIL, json!({"summary": {"pol": long}})),
+        (FILES, json!({"files": [{"label": long, "url": "http://h/f"}]})),
         (
-            1,
-            json!({"page": 2, "limit": 3, "total": 7}),
-            json!([2, 3, 7, true]),
-            "page=3",
+            OPTIONS,
+            json!({"groups": [{"key": "status", "options": [{"value": 1, "label": long}]}]}),
         ),
+        // A reply of 430 kB, in which each record repeats the column's long name.
         (
-            1,
-            json!({"page": 2, "limit": 3, "total": 6}),
-            json!([2, 3, 6, false]),
-            "",
-        ),
-        (3, json!({"total": 4}), json!([1, 20, 4, true]), "page=2"),
-        (3, json!({"total": 4, "limit": 20}), json!([1, 20, 4, false]), ""),
-        (20, json!({}), json!([1, 20, null, true]), "page=2"),
-        (19, json!({"page": 0, "limit": 0}), json!([1, 20, null, false]), ""),
-        (0, json!({"total": 0}), json!([1, 20, 0, false]), "没有查到记录"),
-        (
-            0,
-            json!({"page": 9, "total": 5}),
-            json!([9, 20, 5, false]),
-            "超过最后一页",
+            KEYWORD_SEARCH,
+            json!({"columns": [{"key": "a", "name": "x".repeat(420_000)}], "records": vec![json!({"a": 1}); 1000]}),
         ),
     ] {
-        for tool in [TRACK, DETAIL, KEYWORD_SEARCH] {
-            let mut reply = meta.clone();
-            reply["records"] = json!(vec![json!({"order_no": "N"}); count]);
-            reply["columns"] = json!(vec![json!({"key": "order_no"}); count]);
-            let (structured, _) = shown(plain(), tool, reply).await;
-            assert_eq!(
-                json!(["page", "limit", "total", "has_more"].map(|key| &structured["pagination"][key])),
-                expected
-            );
-            assert_eq!(
-                structured["note"].as_str().map(|text| text.contains(note)),
-                (!note.is_empty()).then_some(true),
-                "{tool} {structured}"
-            );
-        }
+        assert_fails(present(plain(), tool, reply).await, "MCP_2003", "数据量过大");
     }
-    assert_eq!(
-        shown(plain(), DETAIL, json!({"summary": {"pol": "P"}}))
-            .await
-            .0
-            .get("note"),
-        None
-    );
-    assert!(shown(plain(), TRACK, json!({})).await.1.starts_with("第 1 页"));
 }
 
 #[tokio::test]
@@ -227,7 +222,6 @@ async fn files_are_labels_and_links_and_nothing_else() {
 async fn anything_outside_the_lists_fails_closed_and_the_log_names_the_check() {
     let option = |option: Value| json!({"groups": [{"key": "status", "options": [option]}]});
     let file = |url: &str| json!({"files": [{"label": "L", "url": url}]});
-    let wide = |records: usize| json!({"columns": Vec::from_iter((0..1000).map(|key| json!({"key": key.to_string()}))), "records": vec![json!({"x": 1}); records]});
     for (tool, reply, check) in [
         (
             TRACK,
@@ -268,12 +262,6 @@ async fn anything_outside_the_lists_fails_closed_and_the_log_names_the_check() {
             KEYWORD_SEARCH,
             json!({"records": [{"no": 1}]}),
             "a record has no listed key",
-        ),
-        (KEYWORD_SEARCH, wide(1000), "a record has no listed key"),
-        (
-            KEYWORD_SEARCH,
-            wide(1001),
-            "columns times records is over the limit of a million",
         ),
         (
             OPTIONS,

@@ -70,6 +70,7 @@ impl Connector for Toy {
                     }),
                     data: data(json!({"records": [{key: "top"}], "files": [{key: "top"}]})),
                     paging: None,
+                    notes: Vec::new(),
                     raw: String::new(),
                 })),
             },
@@ -92,7 +93,7 @@ fn harness_with_toy() -> Harness {
 async fn it_is_listed_called_limited_and_logged() {
     let mut harness = harness_with_toy();
     assert_eq!(harness.listed().await, ["echo", "table"]);
-    assert!(harness.gateway.instructions().ends_with("\n\nToy rules."));
+    assert!(harness.gateway.instructions(&harness.caller) == "Toy rules.");
 
     assert_eq!(harness.structured("echo", json!({})).await, json!({"times": 1}));
     let bad = assert_fails(

@@ -1,6 +1,7 @@
 //! Words the findings of the health checks, each with the setting or command that mends it.
 
 mod freight;
+mod freight_mends;
 mod plant;
 mod report;
 mod serving;
@@ -18,12 +19,19 @@ pub(crate) struct Options {
     /// Check one query instead, and print the key names of its reply (never the values)
     #[arg(long, num_args = 1.., value_names = ["TOOL", "JSON"])]
     call: Vec<String>,
+    /// Also repeat that query with each argument changed in turn, to find those that the route ignores
+    #[arg(long, requires = "call")]
+    probe: bool,
 }
 
 pub(super) async fn run(app: &App, file: &ConfigFile, options: Options) -> Result<(), Error> {
     let mut report = Report::default();
     if let Some((tool, arguments)) = options.call.split_first() {
-        freight::check_call(app, &mut report, tool, super::input::tool_arguments(arguments)?).await?;
+        let arguments = super::input::tool_arguments(arguments)?;
+        freight::check_call(app, &mut report, tool, arguments.clone()).await?;
+        if options.probe && report.has_passed() {
+            freight::probe(app, &mut report, tool, arguments).await?;
+        }
         return report.verdict();
     }
     report.ok("configuration", &source_of_settings(app, file));

@@ -2,7 +2,7 @@
 
 use std::sync::{Mutex, PoisonError};
 
-use opsgate_application::{Connector, freight::FreightConnector, plant::plant_tools};
+use opsgate_application::plant::plant_tools;
 use opsgate_domain::plant::{Policies, PolicySource};
 
 use super::{Config, ConfigFile};
@@ -50,8 +50,8 @@ impl LastValid {
         if self.text.as_ref() != Some(&text) {
             let config: Config = file.parse(&text)?;
             // A file that would stop a start also stops `opsgate writes pause`, so it must stop writes.
-            let freight = FreightConnector::new(&config.freight.settings(), None);
-            config.check_tools(&[plant_tools(), freight.tools()].concat(), &freight)?;
+            let (freight_tools, _) = config.freight.fitted()?;
+            config.check_quota_names(&[plant_tools(), freight_tools.definitions()].concat())?;
             self.policies = config.plant.policies();
             self.text = Some(text);
         }

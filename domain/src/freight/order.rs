@@ -1,51 +1,15 @@
 //! An order is one customer's shipment. It carries several numbers, and only the user knows which one they gave.
 
 use jiff::civil::Date;
-use serde::{Deserialize, Serialize};
+use serde::Serialize;
 
-use super::{BusinessNumber, Numbers, Spelling};
-
-/// The kinds of number by which an order can be found.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
-pub enum OrderNumberType {
-    OrderNo,
-    CustomerOrderNo,
-    FbaNo,
-    TrackingNo,
-    OutboundNo,
-    ContainerNo,
-    BlNo,
-}
-
-impl OrderNumberType {
-    pub const ALL: [Self; 7] = [
-        Self::OrderNo,
-        Self::CustomerOrderNo,
-        Self::FbaNo,
-        Self::TrackingNo,
-        Self::OutboundNo,
-        Self::ContainerNo,
-        Self::BlNo,
-    ];
-
-    /// The kinds that name exactly one shipment, and so have a track.
-    pub const TRACKABLE: [Self; 2] = [Self::OrderNo, Self::TrackingNo];
-
-    pub fn spelling(self) -> Spelling {
-        match self {
-            // Customers make up their own numbers.
-            Self::CustomerOrderNo => Spelling::Free,
-            _ => Spelling::Strict,
-        }
-    }
-}
+use super::{BusinessNumber, NumberType, Numbers};
 
 /// Numbers never travel without their type: nothing may infer it from their look.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize)]
 pub struct OrderNumbers {
     pub numbers: Numbers,
-    pub number_type: OrderNumberType,
+    pub number_type: NumberType,
 }
 
 /// When orders were created. Both ends are optional and inclusive.
@@ -82,7 +46,7 @@ pub struct OrderFilters {
 #[derive(Debug, Clone, PartialEq, Eq, Serialize)]
 pub struct OrderSearch {
     #[serde(flatten)]
-    numbers: Option<OrderNumbers>,
+    pub(super) numbers: Option<OrderNumbers>,
     #[serde(flatten)]
     filters: OrderFilters,
     status: Option<String>,
@@ -112,7 +76,7 @@ pub struct KeywordSearch {
 #[derive(Debug, Clone, PartialEq, Eq, Serialize)]
 pub struct TrackQuery {
     pub number: BusinessNumber,
-    pub number_type: OrderNumberType,
+    pub number_type: NumberType,
 }
 
 /// Whose customs files are wanted: those of some orders, or of all orders in some outbound plans.

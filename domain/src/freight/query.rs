@@ -1,9 +1,10 @@
 use serde::Serialize;
 
 use super::{
-    CustomsNumbers, KeywordSearch, OrderSearch, OutboundPlanNumber, OutboundSearch, PendingOrdersExport,
-    PortDataExport, TrackQuery,
+    BusinessNumber, CustomsNumbers, KeywordSearch, NumberType, OrderSearch, OutboundPlanNumber, OutboundSearch,
+    PendingOrdersExport, PortDataExport, TrackQuery,
 };
+use crate::JsonObject;
 
 /// A question to the back end. It serialises to the default request body, with null for what is absent.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize)]
@@ -21,4 +22,26 @@ pub enum FreightQuery {
     },
     ExportPendingOrders(PendingOrdersExport),
     ExportPortData(PortDataExport),
+}
+
+impl FreightQuery {
+    /// Without those that are absent.
+    pub fn to_arguments(&self) -> JsonObject {
+        let mut arguments: JsonObject = serde_json::from_value(serde_json::json!(self)).unwrap_or_default();
+        arguments.retain(|_, value| !value.is_null());
+        arguments
+    }
+
+    /// The list of numbers that the query's rows should hold.
+    pub fn searched_numbers(&self) -> Option<(NumberType, &[BusinessNumber])> {
+        match self {
+            Self::Orders(search) => search
+                .numbers
+                .as_ref()
+                .map(|given| (given.number_type, &*given.numbers)),
+            Self::CustomsFiles(CustomsNumbers::Order(numbers)) => Some((NumberType::OrderNo, numbers)),
+            Self::CustomsFiles(CustomsNumbers::Outbound(numbers)) => Some((NumberType::OutboundNo, numbers)),
+            _ => None,
+        }
+    }
 }

@@ -10,6 +10,8 @@ pub struct Argument {
     pub kind: ArgumentKind,
     pub required: bool,
     pub default: Option<Value>,
+    /// Only the user can know it, so an agent that gets it wrong must ask, and not try another value.
+    pub is_users_choice: bool,
 }
 
 #[derive(Debug, Clone)]
@@ -23,10 +25,25 @@ pub enum ArgumentKind {
         max: u64,
     },
     Boolean,
+    /// A date as people type it. It is read as `2026-01-05`.
+    Date(DayEdge),
     List(Box<ArgumentKind>),
     /// Business numbers as staff paste them. The limits apply once the text is split.
     PastedList,
     Object(Vec<Argument>),
+}
+
+/// Which moment a date stands for, where a back end wants a time.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum DayEdge {
+    Start,
+    End,
+}
+
+impl ArgumentKind {
+    pub fn is_list(&self) -> bool {
+        matches!(self, Self::List(_) | Self::PastedList)
+    }
 }
 
 impl Argument {
@@ -38,6 +55,7 @@ impl Argument {
             kind,
             required: false,
             default: None,
+            is_users_choice: false,
         }
     }
 

@@ -45,6 +45,14 @@ impl ToolDefinition {
         }
     }
 
+    pub fn with_arguments(&self, arguments: Vec<Argument>) -> Self {
+        Self {
+            input_schema: Arc::new(schema::of_object(&arguments)),
+            arguments,
+            ..self.clone()
+        }
+    }
+
     /// What a call is held to.
     pub fn arguments(&self) -> &[Argument] {
         &self.arguments
@@ -53,6 +61,10 @@ impl ToolDefinition {
     /// The same arguments as JSON Schema, which is what clients are told.
     pub fn input_schema(&self) -> &Arc<JsonObject> {
         &self.input_schema
+    }
+
+    pub fn argument(&self, name: &str) -> Option<&Argument> {
+        self.arguments.iter().find(|argument| argument.name == name)
     }
 
     pub fn argument_names(&self) -> impl Iterator<Item = &str> {

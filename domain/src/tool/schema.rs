@@ -42,7 +42,9 @@ fn of_argument(argument: &Argument) -> JsonObject {
 
 fn of_kind(kind: &ArgumentKind) -> JsonObject {
     let (type_name, keywords) = match kind {
-        ArgumentKind::Text | ArgumentKind::PointValue => ("string", vec![("maxLength", json!(MAX_TEXT_CHARS))]),
+        ArgumentKind::Text | ArgumentKind::PointValue | ArgumentKind::Date(_) => {
+            ("string", vec![("maxLength", json!(MAX_TEXT_CHARS))])
+        }
         ArgumentKind::Choice(choices) => ("string", vec![("enum", json!(choices))]),
         ArgumentKind::Integer { min, max } => ("integer", vec![("minimum", json!(min)), ("maximum", json!(max))]),
         ArgumentKind::Boolean => ("boolean", vec![]),

@@ -1,7 +1,6 @@
-use foldhash::HashMap;
-use serde::Deserialize;
-
+use super::Field;
 use crate::records::ReplyKind;
+use foldhash::HashMap;
 
 /// How a tool's reply is shown, and which of its keys may be.
 #[derive(Debug, Clone)]
@@ -36,6 +35,21 @@ impl View {
         Self::Files(AllowList::of(&[("label", "文件"), ("url", "链接")]))
     }
 
+    /// The list for a table's rows, or a detail's lines.
+    pub fn columns(&self) -> Option<&AllowList> {
+        match self {
+            Self::Table(list) | Self::BackendColumns(list) | Self::Detail { lines: list, .. } => Some(list),
+            Self::Options { .. } | Self::Files(_) => None,
+        }
+    }
+
+    pub fn summary(&self) -> Option<&AllowList> {
+        match self {
+            Self::Detail { summary, .. } => Some(summary),
+            _ => None,
+        }
+    }
+
     pub fn reply_kind(&self) -> ReplyKind {
         match self {
             Self::Table(_) | Self::BackendColumns(_) => ReplyKind::Table,
@@ -43,27 +57,6 @@ impl View {
             Self::Options { .. } => ReplyKind::Options,
             Self::Files(_) => ReplyKind::Files,
         }
-    }
-}
-
-/// A key of a reply that may be shown, and what people call it.
-#[derive(Debug, Clone, PartialEq, Eq, Deserialize)]
-#[serde(deny_unknown_fields)]
-pub struct Field {
-    pub key: String,
-    pub label: String,
-}
-
-impl Field {
-    pub fn new(key: &str, label: &str) -> Self {
-        Self {
-            key: key.to_owned(),
-            label: label.to_owned(),
-        }
-    }
-
-    pub fn is_link(&self) -> bool {
-        self.key.ends_with("url")
     }
 }
 

@@ -1,8 +1,8 @@
 use opsgate_domain::{
     backend::{BaseUrl, UpstreamError},
     code::ErrorCode,
-    freight::FreightErrorKind,
     plant::pause_after,
+    rest::RestErrorKind,
 };
 
 #[test]
@@ -48,24 +48,24 @@ fn the_pause_after_a_refused_login_doubles_up_to_15_minutes() {
 
 #[test]
 fn each_freight_failure_has_its_code() {
-    let status = |meaning| FreightErrorKind::HttpError { status: 400, meaning };
-    let refused = |meaning| FreightErrorKind::Refused {
+    let status = |meaning| RestErrorKind::HttpError { status: 400, meaning };
+    let refused = |meaning| RestErrorKind::Refused {
         code: "7".into(),
         meaning,
         message: None,
     };
     for (error, code) in [
         (status(ErrorCode::SessionInvalid), "MCP_1001"),
-        (FreightErrorKind::NotEnabled, "MCP_1002"),
+        (RestErrorKind::NotEnabled, "MCP_1002"),
         (status(ErrorCode::Forbidden), "MCP_1003"),
         (refused(Some(ErrorCode::NotFound)), "MCP_2002"),
-        (FreightErrorKind::NoReply(UpstreamError::TooLarge), "MCP_2003"),
-        (FreightErrorKind::TooManyValues, "MCP_2003"),
+        (RestErrorKind::NoReply(UpstreamError::TooLarge), "MCP_2003"),
+        (RestErrorKind::TooManyValues, "MCP_2003"),
         (status(ErrorCode::TooManyCalls), "MCP_3001"),
-        (FreightErrorKind::NoReply(UpstreamError::Overloaded), "MCP_5001"),
-        (FreightErrorKind::NoReply(UpstreamError::TimedOut), "MCP_5002"),
-        (FreightErrorKind::NoReply(UpstreamError::TimedOutWaiting), "MCP_5002"),
-        (FreightErrorKind::Malformed(String::new()), "MCP_9001"),
+        (RestErrorKind::NoReply(UpstreamError::Overloaded), "MCP_5001"),
+        (RestErrorKind::NoReply(UpstreamError::TimedOut), "MCP_5002"),
+        (RestErrorKind::NoReply(UpstreamError::TimedOutWaiting), "MCP_5002"),
+        (RestErrorKind::Malformed(String::new()), "MCP_9001"),
         (refused(None), "MCP_9001"),
     ] {
         assert_eq!(error.code().as_str(), code, "{error}");

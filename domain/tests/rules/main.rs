@@ -8,6 +8,7 @@ mod ledger;
 mod numbers;
 mod policy;
 mod projects;
+mod tables;
 mod text;
 
 use proptest::test_runner::{Config, RngSeed};

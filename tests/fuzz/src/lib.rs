@@ -4,13 +4,13 @@ use std::{future::pending, sync::Arc, time::Duration};
 
 use opsgate_adapters::{
     clock::SystemClock,
-    freight::{Wire, read_reply},
+    freight::{FreightWire, WireSettings},
     telemetry::Telemetry,
 };
 use opsgate_application::{
     Call, Catalogue, Confirmation, Connector, Failure, Gateway, Medium, Progress,
     access::{QuotaSettings, Quotas},
-    freight::{FreightConnector, FreightSettings},
+    freight::{FreightConnector, FreightSettings, FreightTools},
     plant::{PlantConnector, PlantPorts, PlantSettings, PlantState},
     presenter::Presented,
 };
@@ -84,10 +84,12 @@ audit: Arc::<FakeAudit>::default(),
 fn freight(ignored_fields: &[&str], reply: Arc<Fake<String>>) -> FreightConnector {
     let ignored_fields = ignored_fields.iter().map(|key| key.to_string()).collect();
     let settings = FreightSettings { ignored_fields, ..FreightSettings::default() };
-    let tools = FreightConnector::new(&settings, None).tools();
+    let tools = FreightTools::new(&settings).unwrap();
+    let (wire, base_url) = (FreightWire::new(&WireSettings::default(), &tools).unwrap(), "http://h".parse().unwrap());
     let mut api = MockFreightApi::new();
-    api.expect_enabled_tools().return_const(Ok(tools.iter().map(|tool| tool.name.clone()).collect()));
-    api.expect_query()
-        .returning(move |_, _, request| read_reply(&Wire::default(), request.reply_kind, 200, reply.content().clone()));
-    FreightConnector::new(&settings, Some(Arc::new(api)))
+    api.expect_permissions().return_const(Ok(tools.definitions().iter().map(|tool| tool.name.clone()).collect()));
+    api.expect_query().returning(move |_, _, request| {
+        wire.endpoint(&request.tool).unwrap().read_reply(&base_url, 200, reply.content().clone())
+    });
+    FreightConnector::new(tools, Some(Arc::new(api)))
 }

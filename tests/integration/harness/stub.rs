@@ -5,7 +5,7 @@ use std::sync::{Arc, Mutex};
 use axum::{
     Router,
     body::{Body, Bytes},
-    http::{HeaderMap, Response, Uri},
+    http::{HeaderMap, Method, Response, Uri},
 };
 use serde_json::{Value, json};
 use tokio::sync::Semaphore;
@@ -18,9 +18,12 @@ pub(crate) const WRITE_ROUTE: &str = "/set_multi_values";
 
 #[derive(Clone)]
 pub(crate) struct Asked {
+    pub method: Method,
     pub target: String,
     pub headers: HeaderMap,
+    /// Null unless it is JSON.
     pub body: Value,
+    pub raw_body: Bytes,
 }
 
 #[derive(Clone)]
@@ -98,6 +101,21 @@ impl Say {
 }
 
 impl Asked {
+    pub(crate) fn path(&self) -> &str {
+        self.target.split('?').next().unwrap()
+    }
+
+    pub(crate) fn query(&self) -> Vec<(String, String)> {
+        let (_, query) = self.target.split_once('?').unwrap_or_default();
+        url::form_urlencoded::parse(query.as_bytes()).into_owned().collect()
+    }
+
+    pub(crate) fn form(&self) -> Vec<(String, String)> {
+        if self.header("content-type") != "application/x-www-form-urlencoded" {
+            return Vec::new();
+        }
+        url::form_urlencoded::parse(&self.raw_body).into_owned().collect()
+    }
     pub(crate) fn header(&self, name: &str) -> &str {
         self.headers.get(name).map_or("", |value| value.to_str().unwrap())
     }
@@ -113,11 +131,13 @@ impl Stub {
             script: Arc::new(Mutex::new(Box::new(script))),
         };
         let shared = stub.clone();
-        let answer = async move |uri: Uri, headers: HeaderMap, body: Bytes| {
+        let answer = async move |method: Method, uri: Uri, headers: HeaderMap, body: Bytes| {
             let asked = Asked {
+                method,
                 target: uri.to_string(),
                 headers,
                 body: serde_json::from_slice(&body).unwrap_or_default(),
+                raw_body: body,
             };
             shared.asked.lock().unwrap().push(asked.clone());
             let say = shared.script.lock().unwrap()(&asked);

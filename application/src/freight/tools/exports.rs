@@ -1,5 +1,5 @@
 use opsgate_domain::{
-    freight::{FreightQuery, PendingOrdersExport, PortDataExport, PortNumbers},
+    freight::{FreightQuery, NumberType, PendingOrdersExport, PortDataExport, PortNumbers},
     tool::{ArgumentKind, Effect, ToolDefinition, ToolText, View},
 };
 use schemars::JsonSchema;
@@ -7,15 +7,15 @@ use serde::Deserialize;
 
 use super::{
     FreightTool,
-    filters::FilterArguments,
-    numbers::{NumberList, Pasted, read_exactly_one},
+    filters::{EXPORT_FILTERS, FilterArguments},
+    numbers::{Pasted, read_exactly_one},
 };
 use crate::arguments::declared_by;
 
 pub(super) fn export_pending_outbound_orders() -> FreightTool {
     #[derive(Deserialize, JsonSchema)]
     struct Export {
-        /// 运输方式：选项工具返回的 value。
+        /// 运输方式：完整的名称，或选项的 value。
         transport_mode: Option<String>,
         #[serde(flatten)]
         filters: FilterArguments,
@@ -24,22 +24,24 @@ pub(super) fn export_pending_outbound_orders() -> FreightTool {
     let text = ToolText {
         name: "export_pending_outbound_orders",
         title: "导出待排舱订单",
-        description: "仅在用户明确要导出待排舱订单时使用；筛选值先用 list_pending_outbound_export_filter_options 获取，恰好一个匹配才传。\
+        description: "仅在用户明确要导出待排舱订单时使用；筛选条件传完整的名称，不确定时先用 list_pending_outbound_export_filter_options 查看。\
             返回文件的下载链接；不带筛选条件则导出全部。",
     };
     let definition = ToolDefinition::new(text, Effect::Export, declared_by::<Export>());
-    FreightTool::unpaged(definition, View::files(), |export: Export| {
+    FreightTool::new(definition, View::files(), |export: Export| {
         Ok(FreightQuery::ExportPendingOrders(PendingOrdersExport {
             filters: export.filters.read()?,
             transport_mode: export.transport_mode,
         }))
     })
+    .filtered_by(&EXPORT_FILTERS)
 }
 
 pub(super) fn export_out_of_province_port_data(file_types: &[String]) -> FreightTool {
     #[derive(Deserialize, JsonSchema)]
     struct Export {
         /// 用户要的文件类型。
+        #[schemars(extend("users_choice" = true))]
         file_type: String,
         /// 排舱单号，最多 500 个；四个列表只填一个。
         outbound_numbers: Option<Pasted>,
@@ -65,12 +67,32 @@ pub(super) fn export_out_of_province_port_data(file_types: &[String]) -> Freight
         }
     }
     let definition = ToolDefinition::new(text, Effect::Export, arguments);
-    FreightTool::unpaged(definition, View::files(), |export: Export| {
+    FreightTool::new(definition, View::files(), |export: Export| {
         let numbers = read_exactly_one(vec![
-            NumberList::new("outbound_numbers", export.outbound_numbers, PortNumbers::Outbound),
-            NumberList::new("container_numbers", export.container_numbers, PortNumbers::Container),
-            NumberList::new("bl_numbers", export.bl_numbers, PortNumbers::BillOfLading),
-            NumberList::new("so_numbers", export.so_numbers, PortNumbers::ShippingOrder),
+            (
+                "outbound_numbers",
+                export.outbound_numbers,
+                NumberType::OutboundNo,
+                PortNumbers::Outbound,
+            ),
+            (
+                "container_numbers",
+                export.container_numbers,
+                NumberType::ContainerNo,
+                PortNumbers::Container,
+            ),
+            (
+                "bl_numbers",
+                export.bl_numbers,
+                NumberType::BlNo,
+                PortNumbers::BillOfLading,
+            ),
+            (
+                "so_numbers",
+                export.so_numbers,
+                NumberType::SoNo,
+                PortNumbers::ShippingOrder,
+            ),
         ])?;
         Ok(FreightQuery::ExportPortData(PortDataExport {
             file_type: export.file_type,

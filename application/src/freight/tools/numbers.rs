@@ -1,6 +1,6 @@
 //! The arguments that hold business numbers.
 
-use opsgate_domain::freight::{BusinessNumber, Numbers, Spelling};
+use opsgate_domain::freight::{BusinessNumber, NumberType, Numbers};
 use schemars::JsonSchema;
 use serde::Deserialize;
 
@@ -11,41 +11,30 @@ use crate::arguments::ArgumentError;
 #[schemars(description = "", extend("kind" = "pasted_list"))]
 pub(super) struct Pasted(Vec<String>);
 
-/// One of several list arguments, each of which takes another kind of number.
-pub(super) struct NumberList<Kind> {
-    argument: &'static str,
-    pasted: Option<Pasted>,
-    kind: fn(Numbers) -> Kind,
-}
-
-impl<Kind> NumberList<Kind> {
-    pub(super) fn new(argument: &'static str, pasted: Option<Pasted>, kind: fn(Numbers) -> Kind) -> Self {
-        Self { argument, pasted, kind }
-    }
-}
+/// One of several list arguments, each of which takes another kind of number: its name, what was pasted, the kind,
+/// and the variant that says so.
+pub(super) type NumberList<T> = (&'static str, Option<Pasted>, NumberType, fn(Numbers) -> T);
 
 pub(super) fn read_numbers(
     argument: &str,
     pasted: Option<Pasted>,
-    spelling: Spelling,
+    kind: NumberType,
 ) -> Result<Option<Numbers>, ArgumentError> {
     let items = pasted.map(|Pasted(items)| items).unwrap_or_default();
-    BusinessNumber::list(&items, spelling).map_err(|error| ArgumentError::new(argument, error))
+    BusinessNumber::list(&items, kind).map_err(|error| ArgumentError::new(argument, error))
 }
 
-pub(super) fn read_one_number(argument: &str, text: String) -> Result<BusinessNumber, ArgumentError> {
-    BusinessNumber::single(text).map_err(|error| ArgumentError::new(argument, error))
+pub(super) fn read_one_number(argument: &str, text: String, kind: NumberType) -> Result<BusinessNumber, ArgumentError> {
+    BusinessNumber::single(text, kind).map_err(|error| ArgumentError::new(argument, error))
 }
 
-pub(super) fn read_exactly_one<Kind>(lists: Vec<NumberList<Kind>>) -> Result<Kind, ArgumentError> {
-    let arguments: Vec<_> = lists.iter().map(|list| list.argument).collect();
+pub(super) fn read_exactly_one<T>(lists: Vec<NumberList<T>>) -> Result<T, ArgumentError> {
+    let arguments: Vec<_> = lists.iter().map(|(argument, ..)| *argument).collect();
     let mut given = Vec::new();
-    for list in lists {
-        if let Some(numbers) = read_numbers(list.argument, list.pasted, Spelling::Strict)? {
-            given.push((list.kind)(numbers));
-        }
+    for (argument, pasted, kind, variant) in lists {
+        given.extend(read_numbers(argument, pasted, kind)?.map(variant));
     }
-    match <[Kind; 1]>::try_from(given) {
+    match <[T; 1]>::try_from(given) {
         Ok([only]) => Ok(only),
         Err(_) => Err(ArgumentError::new(
             &arguments.join(", "),

@@ -1,7 +1,5 @@
 use opsgate_domain::{
-    freight::{
-        CustomsNumbers, FreightQuery, KeywordSearch, OrderNumberType, OrderNumbers, OrderSearch, Spelling, TrackQuery,
-    },
+    freight::{CustomsNumbers, FreightQuery, KeywordSearch, NumberType, OrderNumbers, OrderSearch, TrackQuery},
     text::trimmed,
     tool::{AllowList, ToolText, View},
 };
@@ -10,8 +8,8 @@ use serde::Deserialize;
 
 use super::{
     FreightTool,
-    filters::FilterArguments,
-    numbers::{NumberList, Pasted, read_exactly_one, read_numbers, read_one_number},
+    filters::{FilterArguments, ORDER_FILTERS},
+    numbers::{Pasted, read_exactly_one, read_numbers, read_one_number},
 };
 use crate::arguments::ArgumentError;
 
@@ -45,9 +43,9 @@ pub(super) fn query_order_exact() -> FreightTool {
         numbers: Option<Pasted>,
         /// 用户确认的号码类型：order_no 订单号，customer_order_no 客户单号，fba_no FBA号，tracking_no 转单号，
         /// outbound_no 排舱单号，container_no 柜号，bl_no 提单号。
-        #[schemars(with = "Option<String>", extend("enum" = OrderNumberType::ALL))]
-        number_type: Option<OrderNumberType>,
-        /// 订单状态：选项工具返回的 value。
+        #[schemars(with = "Option<String>", extend("enum" = NumberType::OF_ORDERS, "users_choice" = true))]
+        number_type: Option<NumberType>,
+        /// 订单状态：完整的名称，或选项的 value。
         status: Option<String>,
         #[serde(flatten)]
         filters: FilterArguments,
@@ -57,7 +55,7 @@ pub(super) fn query_order_exact() -> FreightTool {
         name: "query_order_exact",
         title: "精确查询订单",
         description: "号码类型必须由用户说明，不明确就先问；不得按号码的样子猜测，也不得逐个类型尝试。\
-            按一批同类号码或筛选条件查询订单，两者至少提供一种。筛选值取自 list_order_filter_options。",
+            按一批同类号码或筛选条件查询订单，两者至少提供一种。筛选条件传完整的名称，不确定时先用 list_order_filter_options 查看。",
     };
     let columns = AllowList::of(&[
         ("order_no", "订单号"),
@@ -84,22 +82,24 @@ pub(super) fn query_order_exact() -> FreightTool {
             None => Err(ArgumentError::new("numbers", "至少需要一批号码或一个筛选条件")),
         }
     })
+    .filtered_by(&ORDER_FILTERS)
 }
 
 /// Both arguments, or neither.
 fn read_order_numbers(
     pasted: Option<Pasted>,
-    number_type: Option<OrderNumberType>,
+    number_type: Option<NumberType>,
 ) -> Result<Option<OrderNumbers>, ArgumentError> {
-    let spelling = number_type.map_or(Spelling::Free, OrderNumberType::spelling);
-    match (read_numbers("numbers", pasted, spelling)?, number_type) {
-        (Some(numbers), Some(number_type)) => Ok(Some(OrderNumbers { numbers, number_type })),
-        (None, None) => Ok(None),
-        (Some(_), None) => Err(ArgumentError::new(
-            "number_type",
-            "给出 numbers 时必填；请先问用户这是哪一类号码",
-        )),
-        (None, Some(_)) => Err(ArgumentError::new("numbers", "给出 number_type 时必填，且不能为空")),
+    let Some(number_type) = number_type else {
+        // The most lenient kind tells whether there are any.
+        return match read_numbers("numbers", pasted, NumberType::CustomerOrderNo) {
+            Ok(None) => Ok(None),
+            _ => Err(ArgumentError::new("number_type", "给出 numbers 时必填").for_the_user()),
+        };
+    };
+    match read_numbers("numbers", pasted, number_type)? {
+        Some(numbers) => Ok(Some(OrderNumbers { numbers, number_type })),
+        None => Err(ArgumentError::new("numbers", "给出 number_type 时必填，且不能为空")),
     }
 }
 
@@ -109,8 +109,8 @@ pub(super) fn query_track() -> FreightTool {
         /// 一个号码。
         number: String,
         /// 用户确认的号码类型：order_no 订单号，tracking_no 转单号。
-        #[schemars(with = "String", extend("enum" = OrderNumberType::TRACKABLE))]
-        number_type: OrderNumberType,
+        #[schemars(with = "String", extend("enum" = NumberType::TRACKABLE, "users_choice" = true))]
+        number_type: NumberType,
     }
 
     let text = ToolText {
@@ -127,7 +127,7 @@ pub(super) fn query_track() -> FreightTool {
         ("description", "内容"),
     ]);
     FreightTool::paged(text, View::Table(columns), |Track { number, number_type }| {
-        let number = read_one_number("number", number)?;
+        let number = read_one_number("number", number, number_type)?;
         Ok(FreightQuery::Track(TrackQuery { number, number_type }))
     })
 }
@@ -157,8 +157,18 @@ pub(super) fn query_customs_declaration_files() -> FreightTool {
     ]);
     FreightTool::paged(text, View::Table(columns), |lists: Lists| {
         let numbers = read_exactly_one(vec![
-            NumberList::new("order_numbers", lists.order_numbers, CustomsNumbers::Order),
-            NumberList::new("outbound_numbers", lists.outbound_numbers, CustomsNumbers::Outbound),
+            (
+                "order_numbers",
+                lists.order_numbers,
+                NumberType::OrderNo,
+                CustomsNumbers::Order,
+            ),
+            (
+                "outbound_numbers",
+                lists.outbound_numbers,
+                NumberType::OutboundNo,
+                CustomsNumbers::Outbound,
+            ),
         ])?;
         Ok(FreightQuery::CustomsFiles(numbers))
     })

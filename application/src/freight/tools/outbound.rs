@@ -1,11 +1,11 @@
 use opsgate_domain::{
-    freight::{FreightQuery, OutboundPlanNumber, OutboundSearch},
+    freight::{FreightQuery, NumberType, OutboundPlanNumber, OutboundSearch},
     tool::{AllowList, ToolText, View},
 };
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use super::{FreightTool, numbers::read_one_number};
+use super::{FreightTool, filters::OUTBOUND_FILTERS, numbers::read_one_number};
 
 const OUTBOUND_PLAN: &[(&str, &str)] = &[
     ("outbound_no", "排舱单号"),
@@ -31,26 +31,27 @@ const OUTBOUND_PLAN: &[(&str, &str)] = &[
 pub(super) fn query_outbound_list() -> FreightTool {
     #[derive(Deserialize, JsonSchema)]
     struct List {
-        /// 排舱阶段：选项工具返回的 value。
+        /// 排舱阶段：完整的名称，或选项的 value。
+        #[schemars(extend("users_choice" = true))]
         stage: String,
-        /// 运输方式：选项工具返回的 value；不填表示全部。
+        /// 运输方式：完整的名称，或选项的 value；不填表示全部。
         transport_mode: Option<String>,
-        /// 集货仓库：选项工具返回的 value。
+        /// 集货仓库：完整的名称，或选项的 value。
         warehouse: Option<String>,
-        /// 是否直送柜：选项工具返回的 value。
+        /// 是否直送柜：完整的名称，或选项的 value。
         direct_delivery: Option<String>,
-        /// 拖车：选项工具返回的 value。
+        /// 拖车：完整的名称，或选项的 value。
         trucking: Option<String>,
-        /// 报关：选项工具返回的 value。
+        /// 报关：完整的名称，或选项的 value。
         declaration: Option<String>,
-        /// 清关：选项工具返回的 value。
+        /// 清关：完整的名称，或选项的 value。
         clearance: Option<String>,
     }
 
     let text = ToolText {
         name: "query_outbound_list",
         title: "查询排舱列表",
-        description: "排舱阶段必须由用户确定，不得默认或逐个阶段尝试；筛选值先用 list_outbound_filter_options 获取，恰好一个匹配才传。\
+        description: "排舱阶段必须由用户确定，不得默认或逐个阶段尝试；筛选条件传完整的名称，不确定时先用 list_outbound_filter_options 查看。\
             按阶段和筛选条件列出排舱单。",
     };
     FreightTool::paged(text, View::Table(AllowList::of(OUTBOUND_PLAN)), |list: List| {
@@ -64,6 +65,7 @@ pub(super) fn query_outbound_list() -> FreightTool {
             clearance: list.clearance,
         }))
     })
+    .filtered_by(&OUTBOUND_FILTERS)
 }
 
 pub(super) fn query_outbound_detail() -> FreightTool {
@@ -94,7 +96,7 @@ pub(super) fn query_outbound_detail() -> FreightTool {
         lines,
     };
     FreightTool::paged(text, view, |detail: Detail| {
-        let outbound_number = read_one_number("outbound_number", detail.outbound_number)?;
+        let outbound_number = read_one_number("outbound_number", detail.outbound_number, NumberType::OutboundNo)?;
         Ok(FreightQuery::OutboundPlan(OutboundPlanNumber { outbound_number }))
     })
 }

@@ -116,6 +116,7 @@ pub(crate) fn data(json: Value) -> ReplyData {
         page: json["page"].as_u64(),
         limit: json["limit"].as_u64(),
         total: json["total"].as_u64(),
+        is_known_to_be_last: false,
     }
 }
 

@@ -1,16 +1,21 @@
 use std::collections::BTreeSet;
 
 use opsgate_application::{
-    Cause, Failure,
     admin::ToolFinding,
-    presenter::{FieldReport, ViewError},
+    freight::{ArgumentEffect, EnabledList, Probe},
+    presenter::FieldReport,
 };
-use opsgate_domain::{JsonObject, code::ErrorCode, freight::FreightErrorKind, text::loggable_name};
+use opsgate_domain::{JsonObject, code::ErrorCode, text::quoted};
 
-use super::{Report, no_reply_mend};
+use super::{
+    Report,
+    freight_mends::{call_mend, enabled_list_mend, ignored_argument_mend, view_mend},
+};
 use crate::{commands::call::with_hint, error::Error, terminal::while_waiting, wiring::App};
 
 const ENABLED_LIST: &str = "freight, enabled list";
+/// A menu may have hundreds.
+const OTHER_NAMES_SHOWN: usize = 20;
 
 pub(super) async fn check(app: &App, report: &mut Report) {
     if !app.freight.is_set_up() {
@@ -22,16 +27,17 @@ pub(super) async fn check(app: &App, report: &mut Report) {
     }
     let findings = match while_waiting("freight", app.tool_health().check_freight(&app.freight)).await {
         Ok(findings) => findings,
-        Err(failure) => return report.fail(ENABLED_LIST, &failure.cause.to_string(), &enabled_list_mend(&failure)),
+        Err(failure) => {
+            return report.fail(
+                ENABLED_LIST,
+                &failure.cause.to_string(),
+                &enabled_list_mend(app, &failure),
+            );
+        }
     };
-    if findings.enabled.is_empty() {
-        let mend = "Enable them for this employee, under the names in docs/tools.md.";
-        report.warn(ENABLED_LIST, "it names none of our tools", mend);
-    } else {
-        report.ok(ENABLED_LIST, &findings.enabled.join(", "));
-    }
+    report_enabled_list(report, &findings.enabled);
     for (tool, finding) in &findings.option_tools {
-        report_tool(report, tool, finding);
+        report_tool(app, report, tool, finding);
     }
 }
 
@@ -46,18 +52,88 @@ pub(super) async fn check_call(app: &App, report: &mut Report, tool: &str, argum
         ToolFinding::Failed(failure) if matches!(failure.code, ErrorCode::UnknownTool | ErrorCode::BadArguments) => {
             return Err(with_hint(app, tool, failure));
         }
-        ToolFinding::Fields(ref fields) => report_keys(report, fields),
+        ToolFinding::Fields(ref fields) => report_keys(app, report, tool, fields),
         _ => {}
     }
-    report_tool(report, tool, &finding);
+    report_tool(app, report, tool, &finding);
     Ok(())
 }
 
-fn report_keys(report: &Report, fields: &FieldReport) {
+pub(super) async fn probe(app: &App, report: &mut Report, tool: &str, arguments: JsonObject) -> Result<(), Error> {
+    let effects = match while_waiting("probing", app.tool_health().probe(&app.freight, tool, arguments)).await {
+        None => return Err(Error::Usage("--probe is for freight tools only.".to_owned())),
+        Some(Ok(Probe::Effects(effects))) => effects,
+        Some(Ok(Probe::NothingToCompare)) => {
+            report.fail("probe", "the query finds nothing", "Give one that finds many records.");
+            return Ok(());
+        }
+        Some(Err(failure)) => {
+            report.fail("probe", &failure.cause.to_string(), &call_mend(app, &failure, tool));
+            return Ok(());
+        }
+    };
+    for (argument, effect) in effects {
+        match effect {
+            ArgumentEffect::ChangesTheResult => report.ok(&argument, "changes the result"),
+            ArgumentEffect::NoneSeen => report.warn(
+                &argument,
+                "no effect seen",
+                &ignored_argument_mend(app, tool, &argument),
+            ),
+            ArgumentEffect::Failed(failure) => {
+                let mend = format!("Check freight.tools.{tool}.arguments.{argument}, and the back end's own log.");
+                report.fail(&argument, &failure.cause.to_string(), &mend);
+            }
+        }
+    }
+    Ok(())
+}
+
+fn report_enabled_list(report: &Report, EnabledList { tools, other_names }: &EnabledList) {
+    if tools.is_empty() {
+        let mend = "Enable them for this employee, under the names in docs/tools.md or their permission.";
+        report.warn(ENABLED_LIST, "it names none of our tools", mend);
+    } else {
+        report.ok(
+            ENABLED_LIST,
+            &Vec::from_iter(tools.iter().map(|tool| tool.name.as_str())).join(", "),
+        );
+    }
+    if !other_names.is_empty() {
+        let shown: Vec<_> = other_names
+            .iter()
+            .take(OTHER_NAMES_SHOWN)
+            .map(|name| quoted(name))
+            .collect();
+        report.warn(
+            ENABLED_LIST,
+            &format!(
+                "{} name(s) in it belong to no tool, such as {}",
+                other_names.len(),
+                shown.join(", ")
+            ),
+            "If one stands for a tool of ours, set freight.tools.TOOL.permission to it.",
+        );
+    }
+}
+
+fn report_keys(app: &App, report: &Report, tool: &str, fields: &FieldReport) {
     report.ok("keys that came", &names(&fields.came));
+    if fields.is_empty {
+        return report.warn(
+            "records",
+            "none came, so the columns are not checked",
+            "Give a query that finds some.",
+        );
+    }
+    let if_missing = if app.config.freight.has_columns_for(tool) {
+        format!("No record has them: correct them in the columns or the summary of freight.tools.{tool}.")
+    } else {
+        "They are left out, or null.".to_owned()
+    };
     for (check, keys, advice) in [
         ("unknown keys", &fields.unknown, "Each must be listed or ignored."),
-        ("missing keys", &fields.missing, "They are left out, or null."),
+        ("missing keys", &fields.missing, &if_missing),
     ] {
         if keys.is_empty() {
             report.ok(check, "none");
@@ -66,11 +142,11 @@ fn report_keys(report: &Report, fields: &FieldReport) {
         }
     }
     if fields.lacks_total {
-        report.warn(
-            "paging",
-            "the reply has no total",
-            "If it should have one, set freight.layout.total, page and limit.",
+        let mend = format!(
+            "If it should have one, set freight.layout.total, page and limit. If the route cannot page, set \
+             freight.tools.{tool}.arguments.page = false."
         );
+        report.warn("paging", "the reply has no total", &mend);
     }
 }
 
@@ -82,64 +158,13 @@ fn names(keys: &BTreeSet<String>) -> String {
     }
 }
 
-fn report_tool(report: &mut Report, tool: &str, finding: &ToolFinding) {
+fn report_tool(app: &App, report: &mut Report, tool: &str, finding: &ToolFinding) {
     match finding {
         ToolFinding::Fields(fields) => match &fields.error {
             None => report.ok(tool, "passes the presenter"),
-            Some(error) => report.fail(tool, &error.to_string(), &view_mend(tool, error, fields)),
+            Some(error) => report.fail(tool, &error.to_string(), &view_mend(app, tool, error, fields)),
         },
-        ToolFinding::Failed(failure) => {
-            let mend = call_mend(failure, &format!("freight.tools.{tool}.path"));
-            report.fail(tool, &failure.cause.to_string(), &mend);
-        }
+        ToolFinding::Failed(failure) => report.fail(tool, &failure.cause.to_string(), &call_mend(app, failure, tool)),
         ToolFinding::Answered | ToolFinding::NotARead => report.ok(tool, "answered"),
-    }
-}
-
-fn view_mend(tool: &str, error: &ViewError, fields: &FieldReport) -> String {
-    let columns = format!("freight.tools.{tool}.columns");
-    if !fields.unknown.is_empty() && fields.unknown == fields.came {
-        format!("None of its keys is ours: list them in {columns}.")
-    } else if let ViewError::UnknownKey { .. } = error {
-        let unknown = Vec::from_iter(&fields.unknown);
-        format!("Add {unknown:?} to freight.ignored_fields to drop them; for a table, {columns} can list them instead.")
-    } else {
-        "Make the back end follow the contract, or change the tool's columns or freight.ignored_fields.".to_owned()
-    }
-}
-
-fn enabled_list_mend(failure: &Failure) -> String {
-    match &*failure.cause {
-        // Only here: once the enabled list has passed, the success code is known to be right.
-        Cause::Freight(FreightErrorKind::Refused {
-            code, meaning: None, ..
-        }) => format!(
-            "If that means success, set freight.success_code = \"{}\"; if not, give its meaning in freight.codes.",
-            loggable_name(code)
-        ),
-        _ => call_mend(failure, "freight.enabled_tools_path"),
-    }
-}
-
-fn call_mend(failure: &Failure, route_setting: &str) -> String {
-    let Cause::Freight(error) = &*failure.cause else {
-        return "Run `opsgate doctor` without --call.".to_owned();
-    };
-    match (error, failure.code) {
-        (FreightErrorKind::NoReply(error), _) => no_reply_mend(error, "freight.base_url", "freight"),
-        (FreightErrorKind::Refused { meaning: None, .. }, _) => {
-            "`opsgate call` shows the reply; code 0 is usually a ThinkPHP exception. Give a code of your own its \
-             meaning in freight.codes."
-                .to_owned()
-        }
-        (_, ErrorCode::SessionInvalid) => "Check freight.token and freight.token_header.".to_owned(),
-        (_, ErrorCode::ToolDisabled | ErrorCode::Forbidden) => "Grant it to this employee in the back end.".to_owned(),
-        (FreightErrorKind::HttpError { status: 300..=499, .. }, ErrorCode::Other) => {
-            format!("Check freight.base_url and {route_setting}.")
-        }
-        (FreightErrorKind::Malformed(_), _) => {
-            format!("Check freight.base_url, {route_setting} and the pointers in [freight.layout].")
-        }
-        _ => "Check the query, the names in freight.tools.TOOL.arguments, and the back end's own log.".to_owned(),
     }
 }

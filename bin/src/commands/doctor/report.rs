@@ -22,6 +22,10 @@ impl Report {
         line(terminal::BAD, "FAIL", &format!("{check}: {cause}. {mend}"));
     }
 
+    pub(super) fn has_passed(&self) -> bool {
+        self.failures == 0
+    }
+
     pub(super) fn verdict(self) -> Result<(), Error> {
         match self.failures {
             0 => Ok(()),

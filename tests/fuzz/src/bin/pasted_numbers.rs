@@ -2,14 +2,17 @@
 
 use opsgate_domain::{
     date::typed_date,
-    freight::{BusinessNumber, Spelling},
+    freight::{BusinessNumber, NumberType},
 };
 
 libfuzzer_sys::fuzz_target!(|pasted: &str| {
-    for spelling in [Spelling::Free, Spelling::Strict] {
-        if let Ok(Some(numbers)) = BusinessNumber::list(&[pasted.to_owned()], spelling) {
+    for kind in [NumberType::CustomerOrderNo, NumberType::OrderNo] {
+        // A heading is dropped once per reading, and a lone number's commas part it when it is read again.
+        if let Ok(Some(numbers)) = BusinessNumber::list(&[pasted.to_owned()], kind)
+            && numbers.iter().all(|number| !number.as_str().contains(['号', ':', '：', ',', '，']))
+        {
             let clean: Vec<String> = serde_json::from_value(serde_json::json!(numbers)).unwrap();
-            assert_eq!(BusinessNumber::list(&clean, spelling), Ok(Some(numbers)));
+            assert_eq!(BusinessNumber::list(&clean, kind), Ok(Some(numbers)));
         }
     }
     if let Ok(date) = typed_date(pasted) {

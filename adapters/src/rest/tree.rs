@@ -10,21 +10,24 @@ use serde::{
 };
 use serde_json::Number;
 
-pub(super) enum Node {
+#[derive(Clone)]
+pub(crate) enum Node {
     Scalar(Scalar),
     List(Vec<Node>),
     Object(Vec<(CompactString, Node)>),
 }
 
-pub(super) enum Found<'a> {
+pub(crate) enum Found<'a> {
     Node(&'a mut Node),
     /// The way ends early in `[]` or `{}`, which is how PHP writes a result with nothing in it.
     EmptyResult,
+    /// The way ends early in `null`, as for a relation that a record does not have.
+    NullOnTheWay,
     Nothing,
 }
 
 impl Node {
-    pub(super) fn find(&mut self, steps: &[impl AsRef<str>]) -> Found<'_> {
+    pub(crate) fn find(&mut self, steps: &[impl AsRef<str>]) -> Found<'_> {
         let Some((step, rest)) = steps.split_first() else {
             return Found::Node(self);
         };
@@ -32,6 +35,7 @@ impl Node {
             return Found::EmptyResult;
         }
         let child = match self {
+            Self::Scalar(Scalar::Null) => return Found::NullOnTheWay,
             Self::Scalar(_) => None,
             Self::List(items) => step.as_ref().parse().ok().and_then(|index: usize| items.get_mut(index)),
             Self::Object(fields) => fields
@@ -42,53 +46,73 @@ impl Node {
         child.map_or(Found::Nothing, |child| child.find(rest))
     }
 
-    pub(super) fn text_at(&mut self, steps: &[impl AsRef<str>]) -> Option<String> {
+    pub(crate) fn text_at(&mut self, steps: &[impl AsRef<str>]) -> Option<String> {
         match self.find(steps) {
             Found::Node(node) => node.to_text(),
             _ => None,
         }
     }
 
-    /// Text, or a number as text: PHP sends either for the other.
-    pub(super) fn to_text(&self) -> Option<String> {
+    pub(crate) fn to_text(&self) -> Option<String> {
         match self {
-            Self::Scalar(Scalar::Text(text)) => Some(text.to_string()),
-            // As an `f64`, 3.0 is spelt 3.
-            Self::Scalar(Scalar::Number(number)) if number.is_f64() => Some(number.as_f64()?.to_string()),
-            Self::Scalar(Scalar::Number(number)) => Some(number.to_string()),
+            Self::Scalar(scalar) => scalar.to_text(),
             _ => None,
         }
     }
 
-    pub(super) fn take(&mut self) -> Self {
+    pub(crate) fn take(&mut self) -> Self {
         std::mem::replace(self, Self::Scalar(Scalar::Null))
     }
 
     /// A PHP array whose keys have gaps is written as an object.
-    pub(super) fn into_list(self) -> Option<Vec<Self>> {
+    pub(crate) fn is_list(&self) -> bool {
+        match self {
+            Self::Scalar(_) => false,
+            Self::List(_) => true,
+            Self::Object(fields) => fields.iter().all(|(key, _)| key.parse::<i64>().is_ok()),
+        }
+    }
+
+    pub(crate) fn into_list(self) -> Option<Vec<Self>> {
         match self {
             Self::List(items) => Some(items),
-            Self::Object(fields) if fields.iter().all(|(key, _)| key.parse::<i64>().is_ok()) => {
-                Some(fields.into_iter().map(|(_, node)| node).collect())
-            }
+            Self::Object(fields) if self.is_list() => Some(fields.into_iter().map(|(_, node)| node).collect()),
             _ => None,
         }
     }
 
-    /// An empty PHP array is written as a list.
-    pub(super) fn into_record(self) -> Option<Record> {
-        match self {
-            Self::Object(fields) => Some(
-                fields
-                    .into_iter()
-                    .map(|(key, node)| (key, node.into_scalar()))
-                    .collect(),
-            ),
-            other => other.is_empty().then(Record::new),
-        }
+    pub(crate) fn one_as_a_list(self) -> Self {
+        if self.is_list() { self } else { Self::List(vec![self]) }
     }
 
-    pub(super) fn into_scalar(self) -> Option<Scalar> {
+    /// An empty PHP array is written as a list. A dotted key that the record lacks is taken as a path into it.
+    pub(crate) fn into_record(mut self, dotted_keys: &[String]) -> Option<Record> {
+        let mut nested_values = Record::new();
+        let mut parents = Vec::new();
+        for key in dotted_keys {
+            if matches!(self.find(&[key]), Found::Nothing) {
+                let steps: Vec<_> = key.split('.').collect();
+                parents.extend(steps.first().copied());
+                match self.find(&steps) {
+                    Found::Node(node) => nested_values.push((key.into(), node.clone().into_scalar())),
+                    Found::EmptyResult | Found::NullOnTheWay => nested_values.push((key.into(), Some(Scalar::Null))),
+                    Found::Nothing => {}
+                }
+            }
+        }
+        let Self::Object(fields) = self else {
+            return self.is_empty().then(Record::new);
+        };
+        let mut record: Record = fields
+            .into_iter()
+            .map(|(key, node)| (key, node.into_scalar()))
+            .collect();
+        record.retain(|(key, value)| !(parents.contains(&key.as_str()) && matches!(value, None | Some(Scalar::Null))));
+        record.append(&mut nested_values);
+        Some(record)
+    }
+
+    pub(crate) fn into_scalar(self) -> Option<Scalar> {
         match self {
             Self::Scalar(scalar) => Some(scalar),
             _ => None,

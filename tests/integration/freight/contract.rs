@@ -44,7 +44,8 @@ async fn the_gateways_requests_and_the_demos_replies_follow_the_openapi_file() {
         exchanges().await,
         Home::new("").run(&["--demo", "tools", "--json"]).await.json(),
     );
-    assert_eq!(exchanges.len(), 2 * (freight_examples().count() + 1));
+    // Two of the examples have filters, for which the options are asked too.
+    assert_eq!(exchanges.len(), 2 * (freight_examples().count() + 1) + 2);
     for (route, operation) in api["paths"].as_object().unwrap() {
         let (request, reply) = (
             validator(&operation["post"]["requestBody"]),

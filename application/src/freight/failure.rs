@@ -1,0 +1,56 @@
+//! What staff are told when a call fails.
+
+use opsgate_domain::{
+    rest::{RestError, RestErrorKind},
+    text::first_chars,
+    tool::View,
+};
+
+use super::{BAD_ARGUMENT_FORM, LANGUAGE};
+use crate::{
+    Cause, Failure,
+    arguments::{ArgumentError, Problem},
+    presenter::markdown,
+};
+
+const QUOTED_MESSAGE_CHARS: usize = 200;
+
+pub(super) fn of_argument(error: ArgumentError) -> Failure {
+    error.into_failure(LANGUAGE, BAD_ARGUMENT_FORM)
+}
+
+pub(super) fn not_enabled() -> Failure {
+    of_request(RestErrorKind::NotEnabled.into())
+}
+
+pub(super) fn of_request(RestError { kind, raw_reply }: RestError) -> Failure {
+    if let RestErrorKind::Unsendable { argument, reason } = kind {
+        return of_argument(ArgumentError::new(&argument, Problem::Unsendable(reason)));
+    }
+    Failure {
+        raw_reply,
+        ..Failure::chinese(kind.code(), Cause::Rest(kind))
+    }
+}
+
+pub(super) fn of_listing(mut failure: Failure) -> Failure {
+    let connector_named = "The freight connector cannot list its tools. 货运系统的工具列表不可用。";
+    failure.message.insert_str(0, connector_named);
+    failure
+}
+
+/// The view that shows the back end's own columns is also the only one that shows its own message.
+pub(super) fn of_query(error: RestError, view: &View) -> Failure {
+    let mut failure = of_request(error);
+    if let (
+        View::BackendColumns(_),
+        Cause::Rest(RestErrorKind::Refused {
+            message: Some(message), ..
+        }),
+    ) = (view, &*failure.cause)
+    {
+        failure.message.push_str("\n货运系统提示：");
+        markdown::push_text(&mut failure.message, first_chars(message, QUOTED_MESSAGE_CHARS));
+    }
+    failure
+}

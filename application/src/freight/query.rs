@@ -1,0 +1,92 @@
+//! One call, from top to bottom:
+//! typed query → enabled list → filters → request → is it the last page, and does it hold what was searched for?
+
+use opsgate_domain::{
+    JsonObject,
+    access::Caller,
+    call::RequestId,
+    freight::FreightQuery,
+    paging::{More, PagePlace, Paging},
+    records::ReplyData,
+};
+
+use super::{Employee, FreightConnector, FreightTool, failure, filter_check::FilterCheck, number_check};
+use crate::{Connector, ConnectorCall, Failure, Records, ToolOutput};
+
+/// A query that the employee may make, with its filters checked.
+pub(super) struct ReadyQuery<'a> {
+    pub tool: &'a FreightTool,
+    pub employee: Employee<'a>,
+    pub arguments: JsonObject,
+    typed: FreightQuery,
+    filter_notes: Vec<String>,
+}
+
+impl FreightConnector {
+    pub(super) async fn query(&self, call: ConnectorCall<'_>) -> Result<ToolOutput, Failure> {
+        let Some(tool) = self.tool(&call.tool.name).filter(|_| self.is_open_to(call.caller)) else {
+            return Err(Failure::unknown_tool(&call.tool.name));
+        };
+        let paging = Paging::asked_in(&call.arguments);
+        let query = self.prepare(tool, call.arguments, call.caller, call.request_id).await?;
+
+        let mut reply = query.employee.ask(tool, query.arguments.clone()).await?;
+        reply.data.is_known_to_be_last = query.next_page_proves_it_last(&reply.data, paging).await;
+        number_check::refuse_another_plan(&query.typed, &tool.view, &reply)?;
+        let mut notes = query.filter_notes;
+        notes.extend(number_check::notes(&query.typed, &tool.view, &reply.data, paging));
+        Ok(ToolOutput::Records(Box::new(Records {
+            view: tool.view.clone(),
+            data: reply.data,
+            paging,
+            notes,
+            raw: reply.raw,
+        })))
+    }
+
+    pub(super) async fn prepare<'a>(
+        &'a self,
+        tool: &'a FreightTool,
+        arguments: JsonObject,
+        caller: &'a Caller,
+        request_id: &RequestId,
+    ) -> Result<ReadyQuery<'a>, Failure> {
+        let paging = Paging::asked_in(&arguments);
+        let typed = tool.read_query(arguments).map_err(failure::of_argument)?;
+        let mut arguments = typed.to_arguments();
+        if let Some(paging) = paging {
+            paging.add_to(&mut arguments);
+        }
+
+        let employee = self.employee(caller, request_id, tool.timeout).await?;
+        if !employee.may_use(tool) {
+            return Err(failure::not_enabled());
+        }
+        let filter_notes = FilterCheck::new(self, tool, &employee).apply(&mut arguments).await?;
+        Ok(ReadyQuery {
+            tool,
+            employee,
+            arguments,
+            typed,
+            filter_notes,
+        })
+    }
+}
+
+impl ReadyQuery<'_> {
+    /// It asks only where the figures cannot tell a short last page from a page that the back end has cut.
+    async fn next_page_proves_it_last(&self, data: &ReplyData, paging: Option<Paging>) -> bool {
+        let place = PagePlace::of(data, paging);
+        let (Some(paging), More::OnlyIfPagesAreSmaller) = (paging, place.more) else {
+            return false;
+        };
+        let mut arguments = self.arguments.clone();
+        let page = paging.page + 1;
+        Paging { page, ..paging }.add_to(&mut arguments);
+        match self.employee.ask(self.tool, arguments).await {
+            // Past the end, some back ends give the last page again.
+            Ok(next) => next.data.records.is_empty() || next.data.records == data.records,
+            Err(_) => false,
+        }
+    }
+}
