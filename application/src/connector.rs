@@ -22,8 +22,8 @@ pub trait Connector: Send + Sync {
     /// Every tool that it has, whoever asks.
     fn tools(&self) -> Vec<Arc<ToolDefinition>>;
 
-    /// The rules for using its tools, which an agent is told when it connects.
-    fn instructions(&self) -> Option<&str>;
+    /// The rules for using its tools, which an agent is told when it connects. `None` if the caller has no use for them.
+    async fn instructions(&self, caller: &Caller) -> Option<&str>;
 
     /// The language of the gateway's messages about its tools.
     fn language(&self) -> Language;

@@ -59,6 +59,11 @@ impl Failure {
         }
     }
 
+    /// Whether the back end has worked, and said no to these very arguments.
+    pub(crate) fn is_about_the_query(&self) -> bool {
+        [ErrorCode::NotFound, ErrorCode::Rejected].contains(&self.code)
+    }
+
     /// One message for both cases, so that it does not tell which tools exist.
     pub fn unknown_tool(name: &str) -> Self {
         let name = quoted(name);

@@ -53,7 +53,7 @@ impl Connector for FreightConnector {
         self.tools.definitions()
     }
 
-    fn instructions(&self) -> Option<&str> {
+    async fn instructions(&self, _: &Caller) -> Option<&str> {
         Some(INSTRUCTIONS)
     }
 

@@ -42,9 +42,11 @@ type Finish<T> = fn(ToolOutput) -> Result<T, ViewError>;
 
 impl Gateway {
     /// Those of the caller's own connectors.
-    pub fn instructions(&self, caller: &Caller) -> String {
-        let connectors = self.catalogue.open_to(caller);
-        let instructions: Vec<_> = connectors.filter_map(|connector| connector.instructions()).collect();
+    pub async fn instructions(&self, caller: &Caller) -> String {
+        let mut instructions = Vec::new();
+        for connector in self.catalogue.open_to(caller) {
+            instructions.extend(connector.instructions(caller).await);
+        }
         instructions.join("\n\n")
     }
 

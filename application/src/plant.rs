@@ -53,8 +53,9 @@ impl Connector for PlantConnector {
         [definitions(&self.reader_tools), definitions(&self.writer_tools)].concat()
     }
 
-    fn instructions(&self) -> Option<&str> {
-        Some(INSTRUCTIONS)
+    async fn instructions(&self, caller: &Caller) -> Option<&str> {
+        let has_no_tools = self.usable_tools(caller).await.is_ok_and(|tools| tools.is_empty());
+        (!has_no_tools).then_some(INSTRUCTIONS)
     }
 
     fn language(&self) -> Language {

@@ -16,7 +16,7 @@ use opsgate_domain::{
     text::loggable_name,
     tool::{AllowList, View},
 };
-pub(crate) use options::options_in_group;
+pub(crate) use options::{MAX_OPTIONS_SHOWN, options_in_group};
 use pagination::Pagination;
 use serde::Serialize;
 use serde_json::json;

@@ -1,5 +1,7 @@
 //! Whether a page of records is the last. A back end may use a smaller page than it was asked for, and not say so.
 
+use std::cmp::Ordering;
+
 use crate::{JsonObject, records::ReplyData};
 
 /// The page of records that a call asks for.
@@ -18,6 +20,8 @@ pub enum More {
     Perhaps,
     /// The figures add up to the total if the back end used the size that it was asked for. The next page would tell.
     OnlyIfPagesAreSmaller,
+    /// This page cannot have so many records, by the total. The route may ignore the number of the page.
+    FiguresDisagree,
 }
 
 /// A reply's place among the pages.
@@ -26,6 +30,8 @@ pub struct PagePlace {
     pub page: u64,
     /// The back end's own page size, else the one that it was asked for.
     pub limit: Option<u64>,
+    /// `None` if the back end stated none, or fewer than it sent.
+    pub total: Option<u64>,
     pub more: More,
 }
 
@@ -53,36 +59,51 @@ impl PagePlace {
     pub fn of(data: &ReplyData, asked: Option<Paging>) -> Self {
         let count = data.records.len() as u64;
         let stated_limit = data.limit.filter(|limit| *limit > 0);
-        let limit = stated_limit.or(asked.and_then(|asked| asked.limit));
+        let asked_limit = asked.and_then(|asked| asked.limit);
+        let limit = stated_limit.or(asked_limit);
+        let total = data.total.filter(|total| *total >= count);
         // Past the last page, ThinkPHP states the last page's number, with no records.
         let stated_page = data.page.filter(|page| *page > 0 && count > 0);
         let page = stated_page.unwrap_or(asked.map_or(1, |asked| asked.page));
 
-        let more = match (data.total, stated_limit) {
+        // A limit that is the asked one may be only its echo.
+        let is_limit_certain = stated_limit.is_some() && stated_limit != asked_limit;
+        let more = match (total, stated_limit) {
             _ if data.is_known_to_be_last => More::No,
-            (Some(total), _) => more_by_total(total, count, page, limit, stated_limit.is_some()),
+            (Some(total), _) => more_by_total(total, count, page, limit, is_limit_certain),
             (None, Some(limit)) if count >= limit => More::Perhaps,
             (None, None) if count > 0 && asked.is_some() => More::Perhaps,
             (None, _) => More::No,
         };
-        Self { page, limit, more }
+        Self {
+            page,
+            limit,
+            total,
+            more,
+        }
     }
 }
 
-fn more_by_total(total: u64, count: u64, page: u64, limit: Option<u64>, is_limit_stated: bool) -> More {
+fn more_by_total(total: u64, count: u64, page: u64, limit: Option<u64>, is_limit_certain: bool) -> More {
     // No earlier page had fewer records than this one.
     let surely_passed = page.saturating_mul(count);
-    if count == 0 || surely_passed >= total {
+    if count == 0 || surely_passed == total {
         return More::No;
     }
-    let at_most_passed = (page - 1).saturating_mul(limit.unwrap_or(count)).saturating_add(count);
-    if at_most_passed < total && (page == 1 || limit.is_some()) {
-        More::Yes
-    } else if is_limit_stated && at_most_passed == total {
-        More::No
-    } else if is_limit_stated || (limit.is_some() && at_most_passed > total) {
-        More::Perhaps
-    } else {
-        More::OnlyIfPagesAreSmaller
+    if surely_passed > total {
+        return More::FiguresDisagree;
+    }
+    let Some(limit) = limit else {
+        return if page == 1 {
+            More::Yes
+        } else {
+            More::OnlyIfPagesAreSmaller
+        };
+    };
+    match (page - 1).saturating_mul(limit).saturating_add(count).cmp(&total) {
+        Ordering::Less => More::Yes,
+        Ordering::Equal if is_limit_certain => More::No,
+        Ordering::Equal => More::OnlyIfPagesAreSmaller,
+        Ordering::Greater => More::Perhaps,
     }
 }

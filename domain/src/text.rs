@@ -49,6 +49,9 @@ pub fn cleaned(text: &str, to_ascii: FullWidth) -> String {
 
 /// For comparing what people type, whatever its letter case and width.
 pub fn folded(text: &str) -> String {
+    if text.bytes().all(|byte| byte.is_ascii_graphic()) {
+        return text.to_ascii_lowercase();
+    }
     cleaned(text, FullWidth::All).to_lowercase()
 }
 

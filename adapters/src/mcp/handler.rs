@@ -43,14 +43,14 @@ impl ServerHandler for Handler {
         context: Context,
     ) -> Result<InitializeResult, ErrorData> {
         context.peer.set_peer_info(request.clone());
-        let instructions = self.0.instructions(&scope(&context)?.caller);
+        let instructions = Box::pin(self.0.instructions(&scope(&context)?.caller)).await;
         Ok(self.negotiate_initialize(&request)?.with_instructions(instructions))
     }
 
     async fn discover(&self, context: Context) -> Result<DiscoverResult, ErrorData> {
         let info = self
             .get_info()
-            .with_instructions(self.0.instructions(&scope(&context)?.caller));
+            .with_instructions(Box::pin(self.0.instructions(&scope(&context)?.caller)).await);
         Ok(DiscoverResult::from_server_info(
             self.supported_protocol_versions().into_owned(),
             info,

@@ -68,8 +68,12 @@ fn renamed(mut record: Record, names: &[(&str, &String)]) -> Record {
     record
 }
 
+/// A word such as 生成失败 is no link, although it could be resolved like one.
 fn is_relative(url: &str) -> bool {
-    !url.trim().is_empty()
+    let has_extension = url
+        .rsplit_once('.')
+        .is_some_and(|(_, rest)| rest.starts_with(char::is_alphanumeric));
+    (url.contains('/') || has_extension)
         && !url.contains(is_unprintable)
         && Url::parse(url) == Err(url::ParseError::RelativeUrlWithoutBase)
 }

@@ -10,7 +10,7 @@ use opsgate_domain::{
     tool::{AllowList, View},
 };
 
-use super::{EndpointSettings, Envelope, FileKeys, Found, Habits, Node, OptionKeys, Pointer, malformed};
+use super::{EndpointSettings, Envelope, FileKeys, Found, Habits, Layout, Node, OptionKeys, Pointer, malformed};
 
 pub(super) struct ReplyMapping {
     envelope: Envelope,
@@ -36,9 +36,9 @@ enum Content {
 struct TableMapping {
     records: Pointer,
     columns: Pointer,
-    page: Pointer,
-    limit: Pointer,
-    total: Pointer,
+    page: Option<Pointer>,
+    limit: Option<Pointer>,
+    total: Option<Pointer>,
     /// The columns that may be paths into a record.
     dotted_keys: Vec<String>,
     /// Names a column of relative links.
@@ -49,19 +49,27 @@ impl ReplyMapping {
     pub(super) fn new(habits: &Habits, own: &EndpointSettings, view: &View) -> Result<Self, SettingError> {
         check_settings(habits, own, view.reply_kind())?;
         let pointer = |part, default| own.layout.pointer(&habits.layout, part, default);
+        let summary = pointer(|layout| &layout.summary, "/data/summary");
+        // The shared `/data/total` of a list's paging may be a sum of money in a detail at `/data`.
+        let count = |part: fn(&Layout) -> &Option<Pointer>, default| {
+            let count = pointer(part, default);
+            let is_in_summary =
+                view.summary().is_some() && matches!(count.steps().strip_prefix(summary.steps()), Some([_]));
+            (part(&own.layout).is_some() || !is_in_summary).then_some(count)
+        };
         let table = || TableMapping {
             records: pointer(|layout| &layout.records, "/data/records"),
             columns: pointer(|layout| &layout.columns, "/data/columns"),
-            page: pointer(|layout| &layout.page, "/meta/page"),
-            limit: pointer(|layout| &layout.limit, "/meta/limit"),
-            total: pointer(|layout| &layout.total, "/meta/total"),
+            page: count(|layout| &layout.page, "/meta/page"),
+            limit: count(|layout| &layout.limit, "/meta/limit"),
+            total: count(|layout| &layout.total, "/meta/total"),
             dotted_keys: dotted_keys(view.columns()),
             file: own.file.clone(),
         };
         let content = match view.reply_kind() {
             ReplyKind::Table => Content::Table(table()),
             ReplyKind::Detail => Content::Detail {
-                summary: pointer(|layout| &layout.summary, "/data/summary"),
+                summary: summary.clone(),
                 dotted_keys: dotted_keys(view.summary()),
                 lines: table(),
             },
@@ -251,8 +259,8 @@ fn optional<'a>(root: &'a mut Node, pointer: &Pointer) -> Option<&'a mut Node> {
     }
 }
 
-fn read_count(root: &mut Node, part: &str, pointer: &Pointer) -> Result<Option<u64>, RestErrorKind> {
-    let Some(node) = optional(root, pointer) else {
+fn read_count(root: &mut Node, part: &str, pointer: &Option<Pointer>) -> Result<Option<u64>, RestErrorKind> {
+    let Some(node) = pointer.as_ref().and_then(|pointer| optional(root, pointer)) else {
         return Ok(None);
     };
     match node.to_text().unwrap_or_default().trim().parse() {

@@ -107,7 +107,9 @@ impl Node {
             .into_iter()
             .map(|(key, node)| (key, node.into_scalar()))
             .collect();
-        record.retain(|(key, value)| !(parents.contains(&key.as_str()) && matches!(value, None | Some(Scalar::Null))));
+        for parent in parents {
+            record.retain(|(key, value)| !(key == parent && matches!(value, None | Some(Scalar::Null))));
+        }
         record.append(&mut nested_values);
         Some(record)
     }

@@ -1,6 +1,7 @@
 //! What staff are told when a call fails.
 
 use opsgate_domain::{
+    code::ErrorCode,
     rest::{RestError, RestErrorKind},
     text::first_chars,
     tool::View,
@@ -36,6 +37,14 @@ pub(super) fn of_request(RestError { kind, raw_reply }: RestError) -> Failure {
 pub(super) fn of_listing(mut failure: Failure) -> Failure {
     let connector_named = "The freight connector cannot list its tools. 货运系统的工具列表不可用。";
     failure.message.insert_str(0, connector_named);
+    failure
+}
+
+/// Staff would take the option tool's "not found" for an answer to their own query, which was never made.
+pub(super) fn of_option_list(failure: Failure) -> Failure {
+    if failure.is_about_the_query() {
+        return Failure::chinese(ErrorCode::Other, format!("the option tool failed: {}", failure.cause));
+    }
     failure
 }
 

@@ -38,6 +38,29 @@ impl Default for CheckedOptions {
     }
 }
 
+impl CheckedOptions {
+    /// What a keyword has found may be missing from the plain list, and the agent will pass its value next.
+    pub(super) async fn remember_shown(&self, employee: &Employee<'_>, option_tool: &FreightTool, reply: &ReplyData) {
+        for group in &reply.groups {
+            let options = presenter::options_in_group(&option_tool.view, reply, &group.key);
+            for option in options
+                .into_iter()
+                .flatten()
+                .flatten()
+                .take(presenter::MAX_OPTIONS_SHOWN)
+            {
+                self.0
+                    .insert(Self::key(employee, option_tool, &group.key, &option.value), option)
+                    .await;
+            }
+        }
+    }
+
+    fn key(employee: &Employee<'_>, option_tool: &FreightTool, group: &str, text: &str) -> Digest {
+        Digest::of(json!([employee.token.expose(), option_tool.definition().name, group, text]).to_string())
+    }
+}
+
 /// The filters of one call.
 pub(super) struct FilterCheck<'a> {
     tool: &'a FreightTool,
@@ -135,8 +158,7 @@ impl<'a> FilterCheck<'a> {
         let Some(option_tool) = self.option_tool else {
             return Ok(None);
         };
-        let token = self.employee.token.expose();
-        let key = Digest::of(json!([token, self.tool.option_tool, filter.argument, text]).to_string());
+        let key = CheckedOptions::key(self.employee, option_tool, filter.argument, text);
         if let Some(option) = self.checked.0.get(&key).await {
             return Ok(Some(option));
         }
@@ -148,7 +170,11 @@ impl<'a> FilterCheck<'a> {
         if options_named(text, &options).is_empty() && has_keyword_for(option_tool, filter) {
             let keyword =
                 JsonObject::from_iter([("keyword".to_owned(), cleaned(text, FullWidth::LettersAndDigits).into())]);
-            let found = self.employee.ask(option_tool, keyword).await?.data;
+            let found = match self.employee.ask(option_tool, keyword).await {
+                Ok(reply) => reply.data,
+                Err(failure) if failure.is_about_the_query() => ReplyData::default(),
+                Err(failure) => return Err(failure),
+            };
             options.extend(group_in(option_tool, &found, filter)?.unwrap_or_default());
         }
         if !has_group && options_named(text, &options).is_empty() {
@@ -165,7 +191,10 @@ impl<'a> FilterCheck<'a> {
         };
         let reply = match &mut self.all_options {
             Some(reply) => reply,
-            unasked => unasked.insert(self.employee.ask(option_tool, JsonObject::new()).await?.data),
+            unasked => {
+                let reply = self.employee.ask(option_tool, JsonObject::new()).await;
+                unasked.insert(reply.map_err(failure::of_option_list)?.data)
+            }
         };
         group_in(option_tool, reply, filter)
     }

@@ -13,21 +13,29 @@ use opsgate_domain::{
 use super::failure;
 use crate::Failure;
 
-/// A ThinkPHP route reads a path segment only up to its first `-`, and so answers `PC1-2` with the plan `PC1`.
-pub(super) fn refuse_another_plan(query: &FreightQuery, view: &View, reply: &RestReply) -> Result<(), Failure> {
+/// Gives a note if the plan that came has another number than the one that was asked for.
+pub(super) fn check_plan(query: &FreightQuery, view: &View, reply: &RestReply) -> Result<Option<String>, Failure> {
     let (FreightQuery::OutboundPlan(plan), Some(summary)) = (query, view.summary()) else {
-        return Ok(());
+        return Ok(None);
     };
     let column = column_of(NumberType::OutboundNo, summary);
     let came = column.and_then(|column| value_in(&reply.data.summary, &column.key)?.to_text());
     let (asked, came) = (folded(plan.outbound_number.as_str()), folded(&came.unwrap_or_default()));
-    if came.is_empty() || asked == came || !asked.starts_with(&came) {
-        return Ok(());
+    if came.is_empty() || asked == came {
+        return Ok(None);
     }
-    Err(failure::of_request(RestError {
-        kind: RestErrorKind::NothingFound,
-        raw_reply: Some(reply.raw.clone()),
-    }))
+    // A ThinkPHP route reads a path segment only up to its first `-`, and so answers `PC1-2` with the plan `PC1`.
+    if asked.starts_with(&came) {
+        return Err(failure::of_request(RestError {
+            kind: RestErrorKind::Malformed(
+                "it is another plan, as the route has read only the start of the number".to_owned(),
+            ),
+            raw_reply: Some(reply.raw.clone()),
+        }));
+    }
+    Ok(Some(
+        "货运系统返回的排舱单号与所查的不同，请向用户说明并核对。".to_owned(),
+    ))
 }
 
 /// Names the numbers that no row holds, and counts the rows that hold none of them.
@@ -42,7 +50,7 @@ pub(super) fn notes(query: &FreightQuery, view: &View, data: &ReplyData, paging:
     let mut found = HashSet::default();
     let mut other_rows = 0;
     for cell in &cells {
-        let held: Vec<_> = numbers_in_cell(cell)
+        let held: Vec<_> = numbers_in_cell(cell, kind)
             .filter(|number| wanted.contains(*number))
             .collect();
         other_rows += usize::from(held.is_empty());

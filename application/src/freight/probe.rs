@@ -4,7 +4,6 @@ use opsgate_domain::{
     JsonObject,
     access::Caller,
     call::RequestId,
-    code::ErrorCode,
     paging::Paging,
     records::ReplyData,
     tool::{Argument, ArgumentKind, DayEdge},
@@ -31,6 +30,8 @@ pub enum Probe {
 pub enum ArgumentEffect {
     ChangesTheResult,
     NoneSeen,
+    /// This query cannot show it.
+    NotTried,
     Failed(Failure),
 }
 
@@ -64,9 +65,7 @@ impl FreightConnector {
         let mut effects = Vec::new();
         for argument in definition.arguments() {
             let changes = self.changes_of(argument, &query, &baseline).await?;
-            if !changes.is_empty() {
-                effects.push((argument.name.clone(), query.effect_of(changes, &baseline).await));
-            }
+            effects.push((argument.name.clone(), query.effect_of(changes, &baseline).await));
         }
         Ok(Probe::Effects(effects))
     }
@@ -139,10 +138,13 @@ fn other_values(argument: &Argument, given: Option<&Value>, baseline: &Baseline)
 
 impl ReadyQuery<'_> {
     async fn effect_of(&mut self, changes: Vec<JsonObject>, baseline: &Baseline) -> ArgumentEffect {
+        if changes.is_empty() {
+            return ArgumentEffect::NotTried;
+        }
         for change in changes {
             match self.repeat_with(change).await {
                 Ok(data) if baseline.is_like(&data) => {}
-                Err(failure) if ![ErrorCode::NotFound, ErrorCode::Rejected].contains(&failure.code) => {
+                Err(failure) if !failure.is_about_the_query() => {
                     return ArgumentEffect::Failed(failure);
                 }
                 _ => return ArgumentEffect::ChangesTheResult,

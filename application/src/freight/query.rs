@@ -32,8 +32,13 @@ impl FreightConnector {
 
         let mut reply = query.employee.ask(tool, query.arguments.clone()).await?;
         reply.data.is_known_to_be_last = query.next_page_proves_it_last(&reply.data, paging).await;
-        number_check::refuse_another_plan(&query.typed, &tool.view, &reply)?;
+        if query.arguments.contains_key("keyword") {
+            self.checked_options
+                .remember_shown(&query.employee, tool, &reply.data)
+                .await;
+        }
         let mut notes = query.filter_notes;
+        notes.extend(number_check::check_plan(&query.typed, &tool.view, &reply)?);
         notes.extend(number_check::notes(&query.typed, &tool.view, &reply.data, paging));
         Ok(ToolOutput::Records(Box::new(Records {
             view: tool.view.clone(),
@@ -84,8 +89,9 @@ impl ReadyQuery<'_> {
         let page = paging.page + 1;
         Paging { page, ..paging }.add_to(&mut arguments);
         match self.employee.ask(self.tool, arguments).await {
-            // Past the end, some back ends give the last page again.
-            Ok(next) => next.data.records.is_empty() || next.data.records == data.records,
+            // Past the end, some back ends give the last page again. But so does one that ignores the page's number, so
+            // that counts only if it has stated which page this is.
+            Ok(next) => next.data.records.is_empty() || (data.page.is_some() && next.data.records == data.records),
             Err(_) => false,
         }
     }

@@ -12,9 +12,9 @@ use super::{
     row::{Row, position_of},
 };
 
-const MAX_SHOWN: usize = 200;
+pub(crate) const MAX_OPTIONS_SHOWN: usize = 200;
 
-const HOW_TO_CHOOSE: &str = "只有恰好一个选项匹配时才传入它的 value；有多个匹配或没有匹配时，请用户选择。\
+const HOW_TO_CHOOSE: &str = "只有恰好一个选项匹配时才传入它的完整名称，名称重复时传 value；有多个匹配或没有匹配时，请用户选择。\
     向用户只说中文名称，不要说出参数名、value 或代码。";
 
 #[derive(Serialize)]
@@ -49,13 +49,13 @@ pub(super) fn present(
         match find_group(data, &field.key)? {
             Some(group) => {
                 let mut options = read_options(option_list, group)?;
-                if options.len() > MAX_SHOWN {
+                if options.len() > MAX_OPTIONS_SHOWN {
                     notes.push(format!(
-                        "{}只列出了前 {MAX_SHOWN} 个，还有 {} 个；可把完整的名称直接作为筛选条件，此工具有 keyword 参数时也可用它缩小范围。",
+                        "{}只列出了前 {MAX_OPTIONS_SHOWN} 个，还有 {} 个；可把完整的名称直接作为筛选条件，此工具有 keyword 参数时也可用它缩小范围。",
                         field.label,
-                        options.len() - MAX_SHOWN
+                        options.len() - MAX_OPTIONS_SHOWN
                     ));
-                    options.truncate(MAX_SHOWN);
+                    options.truncate(MAX_OPTIONS_SHOWN);
                 }
                 groups.push(Group {
                     label: &field.label,

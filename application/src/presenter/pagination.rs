@@ -8,6 +8,9 @@ use serde::Serialize;
 
 const NOTHING_FOUND: &str = "没有查到记录。请向用户核对号码、号码类型和筛选条件，不要自行改用其他号码类型或工具。";
 
+const FIGURES_DISAGREE: &str =
+    "本页的行数与货运系统给出的总数对不上，结果可能重复或不全。不要继续翻页；请缩小范围，并向用户说明。";
+
 #[derive(Clone, Copy, Serialize)]
 pub(super) struct Pagination {
     page: u64,
@@ -23,12 +26,17 @@ pub(super) struct Pagination {
 
 impl Pagination {
     pub(super) fn new(data: &ReplyData, asked: Option<Paging>) -> Self {
-        let PagePlace { page, limit, more } = PagePlace::of(data, asked);
+        let PagePlace {
+            page,
+            limit,
+            total,
+            more,
+        } = PagePlace::of(data, asked);
         let is_whole = asked.is_none() && more == More::No;
         Self {
             page,
             limit,
-            total: data.total.or(is_whole.then_some(data.records.len() as u64)),
+            total: total.or(is_whole.then_some(data.records.len() as u64)),
             has_more: more != More::No,
             more,
             asked_page: asked.map(|asked| asked.page),
@@ -53,6 +61,8 @@ impl Pagination {
     pub(super) fn note(self, is_empty: bool) -> Option<String> {
         let (page, next) = (self.page, self.page.saturating_add(1));
         let note = match (self.asked_page, self.more) {
+            (_, More::FiguresDisagree) => FIGURES_DISAGREE.to_owned(),
+            _ if is_empty && page == 1 && self.total > Some(0) => FIGURES_DISAGREE.to_owned(),
             _ if is_empty && page == 1 => NOTHING_FOUND.to_owned(),
             _ if is_empty => format!("第 {page} 页没有记录，页码已超过最后一页。不要自行改用其他号码类型或工具。"),
             (Some(asked), More::No) if asked > page => {

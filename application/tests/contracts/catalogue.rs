@@ -103,9 +103,17 @@ fn a_mistyped_name_finds_the_nearest_tool_or_none() {
 
 #[tokio::test]
 async fn a_caller_gets_the_instructions_of_its_own_connectors_only() {
-    let local = Setup::default().build();
-    let instructions = local.gateway.instructions(&local.caller);
+    let without_projects = Setup::default().build();
+    assert!(
+        without_projects
+            .gateway
+            .instructions(&without_projects.caller)
+            .await
+            .starts_with("货运")
+    );
+    let local = Setup::with_projects().build();
+    let instructions = local.gateway.instructions(&local.caller).await;
     assert!(instructions.contains("不得根据号码的样子猜测") && instructions.contains("Never guess"));
     let engineer = local.into_session(&["a"]);
-    assert!(engineer.gateway.instructions(&engineer.caller).is_ascii());
+    assert!(engineer.gateway.instructions(&engineer.caller).await.is_ascii());
 }

@@ -136,6 +136,34 @@ async fn one_list_serves_a_calls_filters_and_a_match_is_kept_for_its_own_token_o
 }
 
 #[tokio::test]
+async fn a_value_that_only_a_keyword_has_shown_is_taken() {
+    let (harness, _) = back_end(Setup::default(), &[]);
+    assert_fails(
+        harness.call(ORDERS, json!({"customer": "901"})).await,
+        "BAD_ARGUMENTS",
+        "没有“901”",
+    );
+    harness.call(OPTIONS, json!({"keyword": "远方"})).await.unwrap();
+    let result = harness.call(ORDERS, json!({"customer": "901"})).await.unwrap();
+    assert!(result.text.contains("客户为“远方贸易”"));
+}
+
+#[tokio::test]
+async fn a_keyword_that_finds_nothing_is_no_failure_of_the_option_tool() {
+    for (error, code) in [
+        (RestErrorKind::NothingFound, "BAD_ARGUMENTS"),
+        (RestErrorKind::TooManyValues, "MCP_2003"),
+    ] {
+        let mut setup = Setup::default();
+        setup.freight_answers(&[], move |_, arguments| match arguments.get("keyword") {
+            Some(_) => Err(error.clone()),
+            None => Ok(options(&Value::Null)),
+        });
+        assert_fails(setup.build().call(ORDERS, json!({"customer": "无"})).await, code, "");
+    }
+}
+
+#[tokio::test]
 async fn without_options_only_a_plain_value_passes_and_the_note_says_so() {
     let without_the_group = || {
         let mut setup = Setup::default();
@@ -165,6 +193,7 @@ async fn if_the_option_tool_fails_the_call_fails() {
     let group = |option: Value| Ok(data(json!({"groups": [{"key": "customer", "options": [option]}]})));
     for (reply, code) in [
         (Err(RestErrorKind::NoReply(UpstreamError::TimedOut)), "MCP_5002"),
+        (Err(RestErrorKind::NothingFound), "MCP_9001"),
         (group(json!({"value": 1, "label": "甲", "credit": 9})), "MCP_9001"),
     ] {
         let mut setup = Setup::default();

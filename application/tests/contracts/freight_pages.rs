@@ -54,6 +54,15 @@ async fn the_note_says_whether_this_is_the_whole_answer() {
         ),
         (1, 19, json!({"limit": 20}), json!([1, 20, null, false]), ""),
         (1, 0, json!({"total": 0}), json!([1, 20, 0, false]), "没有查到记录"),
+        (1, 0, json!({"total": 50}), json!([1, 20, 50, false]), "对不上"),
+        (
+            1,
+            20,
+            json!({"total": 0}),
+            json!([1, 20, null, true]),
+            "可能不是全部结果",
+        ),
+        (2, 20, json!({"total": 25}), json!([2, 20, 25, true]), "对不上"),
         (
             2,
             0,
@@ -132,15 +141,16 @@ async fn a_route_without_pages_or_a_page_size_is_described_as_it_is() {
 #[tokio::test]
 async fn the_next_page_tells_a_short_last_page_from_a_cut_one() {
     let other_rows = json!({"records": [{"order_no": "N2"}]});
-    for (next, has_more) in [
-        (Ok(data(json!({}))), false),
-        (Ok(data(page_of(5, json!({})))), false),
-        (Ok(data(other_rows)), true),
-        (Err(RestErrorKind::TooManyValues), true),
+    for (stated_page, next, has_more) in [
+        (None, Ok(data(json!({}))), false),
+        (Some(2), Ok(data(page_of(5, json!({})))), false),
+        (None, Ok(data(page_of(5, json!({})))), true),
+        (Some(2), Ok(data(other_rows)), true),
+        (None, Err(RestErrorKind::TooManyValues), true),
     ] {
         let mut setup = Setup::default();
         setup.freight_answers(&[], move |_, arguments| match arguments["page"].as_u64() {
-            Some(2) => Ok(data(page_of(5, json!({"total": 25})))),
+            Some(2) => Ok(data(page_of(5, json!({"total": 25, "page": stated_page})))),
             _ => next.clone(),
         });
         let result = setup.build().structured(TRACK, on_page(TRACK, 2)).await;
@@ -191,14 +201,16 @@ async fn the_searched_column_is_found_by_its_label_before_its_key() {
 }
 
 #[tokio::test]
-async fn a_plan_whose_number_is_only_the_start_of_the_asked_one_is_not_found() {
-    for (came, is_shown) in [("PC1", false), ("pc1-2", true), ("2026-PC1-2", true)] {
+async fn another_plan_than_the_asked_one_never_passes_for_it() {
+    for (came, ending) in [
+        ("PC1", "不要改用其他工具尝试。"),
+        ("pc1-2", "总数未知。"),
+        ("PC1-20", "请向用户说明并核对。"),
+    ] {
         let mut setup = Setup::default();
         setup.freight_replies(Ok(data(json!({"summary": {"outbound_no": came}}))));
         let outcome = setup.build().call(DETAIL, json!({"outbound_number": "PC1-2"})).await;
-        assert_eq!(
-            outcome.err().map(|failure| failure.code.as_str()),
-            (!is_shown).then_some("MCP_2002")
-        );
+        let said = outcome.map_or_else(|failure| failure.message, |result| result.text);
+        assert!(said.ends_with(ending), "{said}");
     }
 }

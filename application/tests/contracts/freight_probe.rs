@@ -14,7 +14,7 @@ fn rows(count: usize, mark: impl ToString) -> Result<ReplyData, RestErrorKind> {
     ))
 }
 
-/// Each argument, after `+` if it changes the result, `-` if not, and `!` if its request failed.
+/// Each argument, after `+` if it changes the result, `-` if not, `?` if it was not tried, and `!` if that failed.
 async fn effects(setup: Setup, tool: &str, arguments: Value) -> String {
     let harness = setup.build();
     let probe = harness
@@ -27,6 +27,7 @@ async fn effects(setup: Setup, tool: &str, arguments: Value) -> String {
     let marked = effects.into_iter().map(|(argument, effect)| match effect {
         ArgumentEffect::ChangesTheResult => format!("+{argument}"),
         ArgumentEffect::NoneSeen => format!("-{argument}"),
+        ArgumentEffect::NotTried => format!("?{argument}"),
         ArgumentEffect::Failed(_) => format!("!{argument}"),
     });
     marked.collect::<Vec<_>>().join(" ")
@@ -55,7 +56,7 @@ async fn each_argument_is_changed_in_turn() {
     });
     assert_eq!(
         effects(setup, ORDERS, json!({"customer": "甲"})).await,
-        "+channel -created_from !created_to +customer +limit +numbers -page -status -warehouse"
+        "+channel -created_from !created_to +customer +limit ?number_type +numbers -page -status -warehouse"
     );
 }
 
@@ -66,7 +67,10 @@ async fn replies_that_differ_each_time_are_compared_by_their_size() {
         signature += 1;
         rows(usize::from(arguments["order_numbers"] == json!(["N1"])), signature)
     });
-    assert_eq!(effects(setup, tool, example(tool)).await, "+order_numbers -page");
+    assert_eq!(
+        effects(setup, tool, example(tool)).await,
+        "?limit +order_numbers ?outbound_numbers -page"
+    );
 }
 
 #[tokio::test]
@@ -80,7 +84,7 @@ async fn a_number_is_changed_at_its_end_and_a_choice_to_the_others() {
     });
     assert_eq!(
         effects(setup, "query_track", example("query_track")).await,
-        "-number +number_type -page"
+        "?limit -number +number_type -page"
     );
 }
 

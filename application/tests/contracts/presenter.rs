@@ -44,16 +44,16 @@ fn plain() -> FreightSettings {
 #[tokio::test]
 async fn a_table_has_the_listed_keys_that_occur_in_list_order_with_their_values_unchanged() {
     let records =
-        json!([{"location": "12.50", "order_no": 0}, {"description": null, "order_no": true, "location": 1.5}]);
+        json!([{"location": "12.50", "event_time": 0}, {"description": null, "event_time": true, "location": 1.5}]);
     let (structured, text) = shown(plain(), TRACK, json!({"records": records, "total": 2})).await;
     let pagination = json!({"page": 1, "limit": 20, "total": 2, "has_more": false});
     assert_eq!(
         structured,
-        json!({"headers": ["订单号", "地点", "内容"], "rows": [[0, "12.50", null], [true, 1.5, null]], "pagination": pagination})
+        json!({"headers": ["时间", "地点", "内容"], "rows": [[0, "12.50", null], [true, 1.5, null]], "pagination": pagination})
     );
     assert_eq!(
         text,
-        "| 订单号 | 地点 | 内容 |\n| --- | --- | --- |\n| 0 | 12.50 |  |\n| true | 1.5 |  |\n\n第 1 页，每页 20 条，共 2 条。"
+        "| 时间 | 地点 | 内容 |\n| --- | --- | --- |\n| 0 | 12.50 |  |\n| true | 1.5 |  |\n\n第 1 页，每页 20 条，共 2 条。"
     );
 }
 

@@ -38,7 +38,7 @@ impl Connector for Toy {
         vec![tool("echo", vec![times]), tool("table", vec![column])]
     }
 
-    fn instructions(&self) -> Option<&str> {
+    async fn instructions(&self, _: &Caller) -> Option<&str> {
         Some("Toy rules.")
     }
 
@@ -93,7 +93,7 @@ fn harness_with_toy() -> Harness {
 async fn it_is_listed_called_limited_and_logged() {
     let mut harness = harness_with_toy();
     assert_eq!(harness.listed().await, ["echo", "table"]);
-    assert!(harness.gateway.instructions(&harness.caller) == "Toy rules.");
+    assert!(harness.gateway.instructions(&harness.caller).await == "Toy rules.");
 
     assert_eq!(harness.structured("echo", json!({})).await, json!({"times": 1}));
     let bad = assert_fails(

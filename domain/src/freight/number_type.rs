@@ -45,6 +45,10 @@ impl NumberType {
 
     /// The kind that a column's heading names.
     pub fn named(heading: &str) -> Option<Self> {
+        // A quick way past the numbers themselves.
+        if heading.bytes().any(|byte| byte.is_ascii_digit()) {
+            return None;
+        }
         let heading = folded(heading).replace(' ', "");
         let names_it =
             |(kind, headings): &&(Self, &[&str])| headings.contains(&heading.as_str()) || kind.key() == heading;

@@ -51,7 +51,7 @@ impl BusinessNumber {
         let cells = items.iter().flat_map(|item| item.split(CELL_BREAKS));
         let cells = cells.filter(|cell| !trimmed(cell).is_empty());
         // In a column of customers' numbers, `PO 1, Rev B` is one.
-        let commas_separate = !kind.is_free_text() || cells.clone().nth(1).is_none();
+        let commas_separate = !kind.is_free_text() || cells.clone().filter(|cell| !is_heading(cell)).nth(1).is_none();
         let is_separator =
             |character| OTHER_SEPARATORS.contains(&character) || (commas_separate && COMMAS.contains(&character));
 
@@ -97,11 +97,18 @@ impl BusinessNumber {
 }
 
 /// The numbers in a reply's cell, which may hold several, and the cell as a whole.
-pub fn numbers_in_cell(cell: &str) -> impl Iterator<Item = &str> {
-    let is_separator = |character: char| {
-        character.is_whitespace() || COMMAS.contains(&character) || OTHER_SEPARATORS.contains(&character)
+pub fn numbers_in_cell(cell: &str, kind: NumberType) -> impl Iterator<Item = &str> {
+    let is_separator = move |character: char| {
+        let is_in_free_text = matches!(character, ' ' | '/');
+        COMMAS.contains(&character)
+            || OTHER_SEPARATORS.contains(&character)
+            || (is_in_free_text && !kind.is_free_text())
     };
-    cell.split(is_separator).chain([cell])
+    cell.split(is_separator).map(str::trim).chain([cell])
+}
+
+fn is_heading(cell: &str) -> bool {
+    NumberType::named(trimmed(cell).trim_matches(WRAPPING).trim_end_matches([':', '：'])).is_some()
 }
 
 /// Drops `订单号` as a piece of its own, and in front of a number, as in `订单号：SZ1`.

@@ -41,6 +41,7 @@ impl FreightQuery {
                 .map(|given| (given.number_type, &*given.numbers)),
             Self::CustomsFiles(CustomsNumbers::Order(numbers)) => Some((NumberType::OrderNo, numbers)),
             Self::CustomsFiles(CustomsNumbers::Outbound(numbers)) => Some((NumberType::OutboundNo, numbers)),
+            Self::Track(track) => Some((track.number_type, std::slice::from_ref(&track.number))),
             _ => None,
         }
     }

@@ -4,6 +4,7 @@ use opsgate_domain::{
     freight::{
         BusinessNumber, CreatedRange, NumberError,
         NumberType::{self, BlNo, CustomerOrderNo, FbaNo, OrderNo, SoNo},
+        numbers_in_cell,
     },
 };
 use proptest::prelude::*;
@@ -98,7 +99,20 @@ fn in_a_column_of_customers_numbers_a_comma_is_part_of_the_number() {
         both
     );
     assert_eq!(read("PO 1, PO 2\r\n", CustomerOrderNo), Ok(json!(["PO 1", "PO 2"])));
+    assert_eq!(
+        read("客户单号：\nPO 1, PO 2", CustomerOrderNo),
+        Ok(json!(["PO 1", "PO 2"]))
+    );
     assert_eq!(read("A,B\nC", OrderNo), Ok(json!(["A", "B", "C"])));
+}
+
+#[test]
+fn a_replys_cell_may_hold_several_numbers() {
+    let holds = |cell, kind, number| numbers_in_cell(cell, kind).any(|held| held == number);
+    assert!(
+        holds("F1/F2 F3", FbaNo, "F2") && holds("S/1", FbaNo, "S/1") && holds("PO 1, PO 2", CustomerOrderNo, "PO 2")
+    );
+    assert!(!holds("PO 1001", CustomerOrderNo, "1001"));
 }
 
 #[test]

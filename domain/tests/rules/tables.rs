@@ -115,7 +115,8 @@ proptest! {
             let is_last = page * size >= total;
             prop_assert_eq!(place.page, page);
             prop_assert_ne!(place.more, if is_last { More::Yes } else { More::No });
-            prop_assert!(place.more == More::No || !is_last || (count > 0 && !(states_total && states_limit)));
+            let is_settled = [More::No, More::OnlyIfPagesAreSmaller].contains(&place.more);
+            prop_assert!(is_settled || !is_last || (count > 0 && !(states_total && states_limit)));
         }
     }
 }
@@ -125,9 +126,18 @@ fn a_limit_that_only_echoes_the_request_hides_no_rows() {
     let data = ReplyData {
         records: vec![Vec::new(); 20],
         limit: Some(100),
-        total: Some(150),
+        total: Some(120),
         ..ReplyData::default()
     };
     let more = |page| PagePlace::of(&data, Some(Paging { page, limit: Some(100) })).more;
-    assert_eq!([2, 3, 8].map(more), [More::Yes, More::Perhaps, More::No]);
+    assert_eq!(
+        [1, 2, 3, 6, 7].map(more),
+        [
+            More::Yes,
+            More::OnlyIfPagesAreSmaller,
+            More::Perhaps,
+            More::No,
+            More::FiguresDisagree
+        ]
+    );
 }

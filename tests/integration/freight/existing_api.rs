@@ -111,6 +111,25 @@ async fn tracks_plans_and_the_export_have_layouts_of_their_own() {
 }
 
 #[tokio::test]
+async fn a_route_that_reads_only_the_start_of_a_path_segment_is_found_out() {
+    let in_the_path = |settings: String| {
+        settings
+            .replace("/api/outboundRead", "/api/v1/outbound/{outbound_number}")
+            .replace("outbound_number = \"no\", ", "")
+    };
+    let (home, _back_end) = walk_through(in_the_path).await;
+    let plan = async |number| home.call(DETAIL, &json!({"outbound_number": number})).await;
+    plan("PC1").await.succeeded();
+    plan("PC1-2").await.failed(1, "read only the start of the number");
+    plan("../menu").await.failed(2, "不能含有 /");
+    let report = home
+        .run(&["doctor", "--call", DETAIL, "outbound_number=PC1", "--probe"])
+        .await
+        .succeeded();
+    assert_holds(&report, "the route may read only its start");
+}
+
+#[tokio::test]
 async fn a_crash_that_is_answered_with_200_and_code_0_is_not_taken_for_a_refusal() {
     let (home, back_end) = walk_through(|settings| settings).await;
     back_end.script(|asked| match asked.path() {
@@ -156,11 +175,7 @@ async fn doctor_names_what_does_not_fit() {
     assert_holds(&report, "freight.tools.query_order_exact.arguments.warehouse = false");
     assert_lacks(&report, &["SZ", "planted"]);
 
-    let cut = home
-        .run(&["doctor", "--call", DETAIL, "outbound_number=PC1", "--probe"])
-        .await
-        .succeeded();
-    assert_holds(&cut, "the route may read only its start");
+    assert_holds(&report, "number_type: not tried");
     home.run(&["doctor", "--call", ORDERS, "customer=9", "--probe"])
         .await
         .failed(1, "1 check(s) failed");

@@ -185,7 +185,7 @@ async fn options_and_files_may_have_other_keys() {
             {"label": "c", "url": "https://h/c?x=1"},
         ])
     );
-    for path in ["", "javascript:alert(1)", "a\nb"] {
+    for path in ["", "javascript:alert(1)", "a/\nb", "生成失败"] {
         export(json!({"path": path}))
             .await
             .assert_failed("MCP_9001", "系统出现异常");

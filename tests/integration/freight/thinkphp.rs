@@ -49,13 +49,10 @@ fn answer(asked: &Asked) -> Say {
                 .collect(),
         ),
         (_, "/api/export") => json!({"url": "/storage/export/一月.xlsx"}),
+        (_, "/api/outboundRead") => plan_with_orders(&input(asked, "no")),
+        // The stock pattern for a route's variable ends at a `-`.
         ("GET", path) if path.starts_with("/api/v1/outbound/") => {
-            // The stock pattern for a route's variable ends at a `-`.
-            let number = path.rsplit('/').next().unwrap().split('-').next().unwrap();
-            let mut plan = plans().find(|plan| plan["outbound_no"] == number);
-            plan.iter_mut()
-                .for_each(|plan| plan["orders"] = orders().take(2).collect());
-            json!(plan)
+            plan_with_orders(path.split(['/', '-']).nth(4).unwrap())
         }
         _ => return Say::text(404, r#"{"code":0,"message":"页面错误！请稍后再试～"}"#),
     };
@@ -113,6 +110,15 @@ fn is_wanted(asked: &Asked, order: &Value) -> bool {
 fn plans() -> impl Iterator<Item = Value> {
     (1..=4_u64)
         .map(|id| json!({"outbound_no": format!("PC{id}"), "stage": id % 2 * 2, "container_no": "C", "etd": MIDNIGHT}))
+}
+
+/// Its `total` is a sum of money.
+fn plan_with_orders(number: &str) -> Value {
+    let Some(mut plan) = plans().find(|plan| plan["outbound_no"] == number) else {
+        return Value::Null;
+    };
+    (plan["orders"], plan["total"]) = (orders().take(2).collect(), json!("580.50"));
+    plan
 }
 
 /// Past the last page, it states the last page's number.

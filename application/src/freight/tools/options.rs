@@ -16,7 +16,7 @@ pub(super) fn list_outbound_filter_options() -> FreightTool {
     let text = ToolText {
         name: OUTBOUND_FILTERS.option_tool,
         title: "获取排舱筛选项",
-        description: "恰好一个选项匹配时才使用它的 value，多个匹配由用户选择；向用户只说中文名称。\
+        description: "恰好一个选项匹配时才使用它，多个匹配由用户选择；向用户只说中文名称。\
             列出 query_outbound_list 可用的排舱阶段和筛选项。",
     };
     let definition = ToolDefinition::new(text, Effect::Read, Vec::new());
@@ -28,13 +28,13 @@ pub(super) fn list_outbound_filter_options() -> FreightTool {
 }
 
 pub(super) fn list_order_filter_options() -> FreightTool {
-    let description = "恰好一个选项匹配时才使用它的 value，多个匹配由用户选择；向用户只说中文名称。\
+    let description = "恰好一个选项匹配时才使用它，多个匹配由用户选择；向用户只说中文名称。\
         列出 query_order_exact 可用的客户、渠道、集货仓库和订单状态。";
     searchable(&ORDER_FILTERS, "获取订单筛选项", description)
 }
 
 pub(super) fn list_pending_outbound_export_filter_options() -> FreightTool {
-    let description = "恰好一个选项匹配时才使用它的 value，多个匹配由用户选择；向用户只说中文名称。\
+    let description = "恰好一个选项匹配时才使用它，多个匹配由用户选择；向用户只说中文名称。\
         列出 export_pending_outbound_orders 可用的客户、渠道、集货仓库和运输方式。";
     searchable(&EXPORT_FILTERS, "获取待排舱导出筛选项", description)
 }

@@ -80,6 +80,13 @@ pub(super) async fn probe(app: &App, report: &mut Report, tool: &str, arguments:
                 "no effect seen",
                 &ignored_argument_mend(app, tool, &argument),
             ),
+            ArgumentEffect::NotTried => {
+                report.warn(
+                    &argument,
+                    "not tried",
+                    "That takes a query that has it, finds several rows, and could differ in it.",
+                );
+            }
             ArgumentEffect::Failed(failure) => {
                 let mend = format!("Check freight.tools.{tool}.arguments.{argument}, and the back end's own log.");
                 report.fail(&argument, &failure.cause.to_string(), &mend);
