@@ -1,5 +1,6 @@
 //! The freight connector: the back end decides every permission, the presenter what is shown.
 
+mod checked_options;
 mod employee;
 mod failure;
 mod filter_check;
@@ -14,8 +15,8 @@ mod tools;
 use std::{sync::Arc, time::Duration};
 
 use async_trait::async_trait;
+use checked_options::CheckedOptions;
 use employee::Employee;
-use filter_check::CheckedOptions;
 use opsgate_domain::{access::Caller, call::RequestId, freight::FreightApi, tool::ToolDefinition};
 pub use probe::{ArgumentEffect, Probe};
 pub use settings::{ArgumentSettings, FreightSettings, ToolSettings};

@@ -54,8 +54,7 @@ impl Connector for PlantConnector {
     }
 
     async fn instructions(&self, caller: &Caller) -> Option<&str> {
-        let has_no_tools = self.usable_tools(caller).await.is_ok_and(|tools| tools.is_empty());
-        (!has_no_tools).then_some(INSTRUCTIONS)
+        self.instructions_for(caller).await
     }
 
     fn language(&self) -> Language {
@@ -87,6 +86,12 @@ impl PlantConnector {
             reader_tools: tools::for_readers(),
             writer_tools: tools::for_writers(),
         }
+    }
+
+    /// A database that is down now may be back before the agent's first call.
+    async fn instructions_for(&self, caller: &Caller) -> Option<&str> {
+        let has_no_tools = self.usable_tools(caller).await.is_ok_and(|tools| tools.is_empty());
+        (!has_no_tools).then_some(INSTRUCTIONS)
     }
 
     async fn usable_tools(&self, caller: &Caller) -> Result<Vec<Arc<ToolDefinition>>, Failure> {

@@ -1,19 +1,15 @@
 //! Turns each filter's text into one of the employee's own options, or refuses the call.
 
-use std::time::Duration;
-
-use moka::future::Cache;
 use opsgate_domain::{
     JsonObject,
-    digest::Digest,
     freight::{FilterOption, looks_like_a_value, options_named},
     records::ReplyData,
     text::{FullWidth, cleaned, first_chars},
 };
-use serde_json::{Value, json};
+use serde_json::Value;
 
 use super::{
-    Employee, FreightConnector, FreightTool, LANGUAGE, failure,
+    CheckedOptions, Employee, FreightConnector, FreightTool, LANGUAGE, failure,
     tool::{Filter, OptionSource},
     tools::DATE_FILTERS,
 };
@@ -24,42 +20,8 @@ use crate::{
     similar_names::closest_first,
 };
 
-const KEPT_FOR: Duration = Duration::from_mins(1);
-const MAX_KEPT: u64 = 10_000;
 const SUGGESTIONS: usize = 8;
 const QUOTED_CHARS: usize = 64;
-
-/// The options that texts have lately named, per token. Only matches are kept, so a new option is found at once.
-pub(super) struct CheckedOptions(Cache<Digest, FilterOption>);
-
-impl Default for CheckedOptions {
-    fn default() -> Self {
-        Self(Cache::builder().time_to_live(KEPT_FOR).max_capacity(MAX_KEPT).build())
-    }
-}
-
-impl CheckedOptions {
-    /// What a keyword has found may be missing from the plain list, and the agent will pass its value next.
-    pub(super) async fn remember_shown(&self, employee: &Employee<'_>, option_tool: &FreightTool, reply: &ReplyData) {
-        for group in &reply.groups {
-            let options = presenter::options_in_group(&option_tool.view, reply, &group.key);
-            for option in options
-                .into_iter()
-                .flatten()
-                .flatten()
-                .take(presenter::MAX_OPTIONS_SHOWN)
-            {
-                self.0
-                    .insert(Self::key(employee, option_tool, &group.key, &option.value), option)
-                    .await;
-            }
-        }
-    }
-
-    fn key(employee: &Employee<'_>, option_tool: &FreightTool, group: &str, text: &str) -> Digest {
-        Digest::of(json!([employee.token.expose(), option_tool.definition().name, group, text]).to_string())
-    }
-}
 
 /// The filters of one call.
 pub(super) struct FilterCheck<'a> {
@@ -159,7 +121,7 @@ impl<'a> FilterCheck<'a> {
             return Ok(None);
         };
         let key = CheckedOptions::key(self.employee, option_tool, filter.argument, text);
-        if let Some(option) = self.checked.0.get(&key).await {
+        if let Some(option) = self.checked.get(&key).await {
             return Ok(Some(option));
         }
 
@@ -181,7 +143,7 @@ impl<'a> FilterCheck<'a> {
             return Ok(None);
         }
         let option = the_one_named(filter, text, &options)?;
-        self.checked.0.insert(key, option.clone()).await;
+        self.checked.keep(key, option.clone()).await;
         Ok(Some(option.clone()))
     }
 

@@ -34,7 +34,7 @@ impl FreightConnector {
         reply.data.is_known_to_be_last = query.next_page_proves_it_last(&reply.data, paging).await;
         if query.arguments.contains_key("keyword") {
             self.checked_options
-                .remember_shown(&query.employee, tool, &reply.data)
+                .keep_those_shown(&query.employee, tool, &reply.data)
                 .await;
         }
         let mut notes = query.filter_notes;

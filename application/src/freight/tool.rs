@@ -6,7 +6,7 @@ use opsgate_domain::{
     JsonObject,
     freight::{FilterOption, FreightQuery},
     setting::SettingError,
-    tool::{Effect, Listing, ToolDefinition, ToolText, View},
+    tool::{Effect, Field, ToolDefinition, ToolText, View},
 };
 use schemars::JsonSchema;
 use serde::de::DeserializeOwned;
@@ -136,7 +136,15 @@ impl FreightTool {
         self.typed.request(arguments)
     }
 
+    /// There are none unless it is an option tool.
+    pub(super) fn groups(&self) -> &[Field] {
+        match &*self.view {
+            View::Options { groups, .. } => groups.fields(),
+            _ => &[],
+        }
+    }
+
     pub(super) fn has_group(&self, key: &str) -> bool {
-        matches!(&*self.view, View::Options { groups, .. } if matches!(groups.look_up(key), Listing::ShownAt(_)))
+        self.groups().iter().any(|group| group.key == key)
     }
 }

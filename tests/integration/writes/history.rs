@@ -183,7 +183,7 @@ async fn an_agent_that_may_write_sees_what_was_sent_to_its_project() {
 
 #[tokio::test]
 #[ignore = "needs mariadb-server"]
-async fn machines_with_one_audit_url_have_one_history_and_write_nothing_without_it() {
+async fn machines_with_one_mysql_audit_have_one_history_and_write_nothing_without_it() {
     let mut mysql = MySqlServer::start().await;
     let settings = format!("[audit]\nurl = '{}'\n[rate_limit]\ncalls = 1000", mysql.url);
     let sites = [
