@@ -41,6 +41,9 @@ pub(crate) struct Config {
     pub redis: serving::RedisSection,
     pub rate_limit: serving::RateLimitSection,
     pub log: LogSection,
+    /// The file as it was when these settings were read.
+    #[serde(skip)]
+    source_text: String,
 }
 
 #[derive(Default, Deserialize)]
@@ -65,7 +68,9 @@ struct HttpKeptByDemo {
 
 impl Config {
     pub(crate) fn load(file: &ConfigFile) -> Result<Self, Error> {
-        let mut config: Self = file.read()?;
+        let text = file.read_text()?;
+        let mut config: Self = file.parse(&text)?;
+        config.source_text = text;
         config.data_dir = if config.data_dir.as_os_str().is_empty() {
             default_data_dir()?
         } else {

@@ -137,7 +137,7 @@ def calls(items):
         "query_order_exact": {"numbers": ["\r\n".join(numbers)], "number_type": "order_no"},
         "query_track": {"number": numbers[0], "number_type": "order_no"},
         "query_customs_declaration_files": {"order_numbers": numbers},
-        "query_outbound_list": {"stage": "1"},
+        "query_outbound_list": {"stage": "0"},
         "query_outbound_detail": {"outbound_number": numbers[0]},
         **{tool: {} for tool in OPTIONS},
         "export_pending_outbound_orders": {"created_from": "2026/1/5"},

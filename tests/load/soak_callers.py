@@ -12,6 +12,9 @@ PROJECTS = 10
 QUOTA, WINDOW = 5, 10
 """Tight enough for the eager session to meet it."""
 
+CALLS_PER_CONNECTION = 30
+"""Or each kill would move more connections to the other instance for good, which would look like a leak there."""
+
 SHARED_POINTS = ["PUMP1", "PUMP2", "PUMP3"]
 """Each write names two of these, so any two writes to a project overlap."""
 
@@ -44,7 +47,7 @@ class Callers:
         self.collisions = 0
 
     async def run(self, rng):
-        """One connection, until it is cancelled: it calls about once a second, and reconnects when it is cut."""
+        """One caller, until it is cancelled: it calls about once a second, and reconnects now and then."""
         retry = None
         while True:
             await asyncio.sleep(rng.random())
@@ -53,7 +56,7 @@ class Callers:
             except ConnectionError:
                 continue
             try:
-                while True:
+                for _ in range(CALLS_PER_CONNECTION):
                     # Each write is retried as if its answer were lost, and again until an answer comes.
                     request = retry or self.choose(rng)
                     is_new_write = not retry and request.tool == "set_multi_values"

@@ -17,7 +17,7 @@ pub(crate) struct LivePolicies {
 
 struct LastValid {
     /// The file's text, so that it is parsed only when it has changed.
-    text: Option<String>,
+    text: String,
     policies: Policies,
 }
 
@@ -26,7 +26,7 @@ impl LivePolicies {
         Self {
             file,
             last: Mutex::new(LastValid {
-                text: None,
+                text: config.source_text.clone(),
                 policies: config.plant.policies(),
             }),
         }
@@ -47,13 +47,13 @@ impl PolicySource for LivePolicies {
 impl LastValid {
     fn update(&mut self, file: &ConfigFile) -> Result<(), Error> {
         let text = file.read_text()?;
-        if self.text.as_ref() != Some(&text) {
+        if self.text != text {
             let config: Config = file.parse(&text)?;
             // A file that would stop a start also stops `opsgate writes pause`, so it must stop writes.
             let (freight_tools, _) = config.freight.fitted()?;
             config.check_quota_names(&[plant_tools(), freight_tools.definitions()].concat())?;
             self.policies = config.plant.policies();
-            self.text = Some(text);
+            self.text = text;
         }
         Ok(())
     }
