@@ -18,6 +18,7 @@ pub(super) struct ReadyQuery<'a> {
     pub tool: &'a FreightTool,
     pub employee: Employee<'a>,
     pub arguments: JsonObject,
+    paging: Option<Paging>,
     typed: FreightQuery,
     filter_notes: Vec<String>,
 }
@@ -27,11 +28,11 @@ impl FreightConnector {
         let Some(tool) = self.tool(&call.tool.name).filter(|_| self.is_open_to(call.caller)) else {
             return Err(Failure::unknown_tool(&call.tool.name));
         };
-        let paging = Paging::asked_in(&call.arguments);
         let query = self.prepare(tool, call.arguments, call.caller, call.request_id).await?;
+        let paging = query.paging;
 
         let mut reply = query.employee.ask(tool, query.arguments.clone()).await?;
-        reply.data.is_known_to_be_last = query.next_page_proves_it_last(&reply.data, paging).await;
+        reply.data.is_known_to_be_last = query.next_page_proves_it_last(&reply.data).await;
         if query.arguments.contains_key("keyword") {
             self.checked_options
                 .keep_those_shown(&query.employee, tool, &reply.data)
@@ -72,6 +73,7 @@ impl FreightConnector {
             tool,
             employee,
             arguments,
+            paging,
             typed,
             filter_notes,
         })
@@ -80,9 +82,9 @@ impl FreightConnector {
 
 impl ReadyQuery<'_> {
     /// It asks only where the figures cannot tell a short last page from a page that the back end has cut.
-    async fn next_page_proves_it_last(&self, data: &ReplyData, paging: Option<Paging>) -> bool {
-        let place = PagePlace::of(data, paging);
-        let (Some(paging), More::OnlyIfPagesAreSmaller) = (paging, place.more) else {
+    async fn next_page_proves_it_last(&self, data: &ReplyData) -> bool {
+        let place = PagePlace::of(data, self.paging);
+        let (Some(paging), More::OnlyIfPagesAreSmaller) = (self.paging, place.more) else {
             return false;
         };
         let mut arguments = self.arguments.clone();

@@ -11,7 +11,7 @@ mod refusal;
 
 use std::time::Duration;
 
-use consent::{Asking, Consent};
+use consent::Consent;
 use opsgate_domain::{
     access::Caller,
     backend::CallContext,
@@ -69,8 +69,8 @@ impl WriteCall<'_> {
     ) -> Result<Progress<(Permit, Consent)>, WriteRefusal> {
         let permit = self.permit(standing).await?;
         match self.consent(&permit, confirmation).await? {
-            Asking::Needed(question) => Ok(Progress::MustAsk(question)),
-            Asking::Done(consent) => {
+            Progress::MustAsk(question) => Ok(Progress::MustAsk(question)),
+            Progress::Done(consent) => {
                 self.claim(&permit, &consent).await?;
                 Ok(Progress::Done((permit, consent)))
             }

@@ -5,7 +5,7 @@ use std::time::Duration;
 use jiff::Timestamp;
 use opsgate_domain::{
     code::ErrorCode,
-    plant::{Arrival, BatchRecords, Obstacle, ObstacleKind, PointKeys, RETRY_WINDOW, Repeat, Ticket},
+    plant::{Arrival, BatchRecords, Obstacle, ObstacleKind, PointKeys, RETRY_WINDOW, Repeat, StoredRecords, Ticket},
     store::StoreError,
 };
 use tokio::time::Instant;
@@ -24,14 +24,7 @@ pub(super) struct RecentWrites {
 
 impl WriteCall<'_> {
     pub(super) async fn recent_writes(&self, permit: &Permit) -> Result<RecentWrites, WriteRefusal> {
-        let stored = self
-            .state
-            .ports
-            .ledger
-            .read(&self.keys(permit))
-            .await
-            .map_err(ledger_failed)?;
-        let records = BatchRecords::read(self.batch, &stored).map_err(ledger_failed)?;
+        let (_, records) = self.read_records(&self.keys(permit)).await.map_err(ledger_failed)?;
         Ok(RecentWrites::of(&records, permit))
     }
 
@@ -42,8 +35,7 @@ impl WriteCall<'_> {
         }
         let subject = standing.caller.writer_name()?;
         let keys = PointKeys::of(&standing.project.base_url, self.batch);
-        let stored = self.state.ports.ledger.read(&keys).await.ok()?;
-        let records = BatchRecords::read(self.batch, &stored).ok()?;
+        let (_, records) = self.read_records(&keys).await.ok()?;
         if let Some(repeat) = records.repeat_by(subject) {
             let recent = RecentWrites {
                 now: records.now(),
@@ -65,8 +57,7 @@ impl WriteCall<'_> {
         for _ in 0..ATTEMPTS {
             // Taken before the store's time, so that the claim cannot end before the call does.
             let time_left = Instant::from(self.context.deadline).saturating_duration_since(Instant::now());
-            let stored = ledger.read(&keys).await.map_err(ledger_failed)?;
-            let mut records = BatchRecords::read(self.batch, &stored).map_err(ledger_failed)?;
+            let (stored, mut records) = self.read_records(&keys).await.map_err(ledger_failed)?;
             RecentWrites::of(&records, permit).allow(consent.ticket.as_ref())?;
             records.claim(self.context.request_id.as_str(), &permit.subject, time_left);
             match ledger.swap(&keys, &stored, &records.to_texts()).await {
@@ -93,14 +84,20 @@ impl WriteCall<'_> {
     async fn try_to_settle(&self, permit: &Permit, arrival: Arrival) -> Result<(), StoreError> {
         let (ledger, keys) = (&self.state.ports.ledger, self.keys(permit));
         for _ in 0..ATTEMPTS {
-            let stored = ledger.read(&keys).await?;
-            let mut records = BatchRecords::read(self.batch, &stored)?;
+            let (stored, mut records) = self.read_records(&keys).await?;
             records.settle(self.context.request_id.as_str(), arrival);
             if ledger.swap(&keys, &stored, &records.to_texts()).await? {
                 return Ok(());
             }
         }
         Err(keeps_changing())
+    }
+
+    /// With the texts as they are stored, which a swap must name.
+    async fn read_records(&self, keys: &PointKeys) -> Result<(StoredRecords, BatchRecords<'_>), StoreError> {
+        let stored = self.state.ports.ledger.read(keys).await?;
+        let records = BatchRecords::read(self.batch, &stored)?;
+        Ok((stored, records))
     }
 
     fn keys(&self, permit: &Permit) -> PointKeys {

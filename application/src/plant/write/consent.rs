@@ -6,12 +6,7 @@ use opsgate_domain::{
 };
 
 use super::{Permit, WriteCall, WriteRefusal, question};
-use crate::{Answer, Confirmation, Medium, Question};
-
-pub(super) enum Asking {
-    Done(Consent),
-    Needed(Question),
-}
+use crate::{Answer, Confirmation, Medium, Progress, Question};
 
 pub(super) struct Consent {
     pub by: ConfirmedBy,
@@ -20,16 +15,20 @@ pub(super) struct Consent {
 }
 
 impl WriteCall<'_> {
-    pub(super) async fn consent(&self, permit: &Permit, confirmation: Confirmation) -> Result<Asking, WriteRefusal> {
-        let unasked = |by| Ok(Asking::Done(Consent { by, ticket: None }));
+    pub(super) async fn consent(
+        &self,
+        permit: &Permit,
+        confirmation: Confirmation,
+    ) -> Result<Progress<Consent>, WriteRefusal> {
+        let unasked = |by| Ok(Progress::Done(Consent { by, ticket: None }));
         match (confirmation, permit.policy.confirm) {
             (Confirmation::Answered { ticket, medium, answer }, _) => self
                 .take_answer(permit, &ticket, medium, answer)
                 .await
-                .map(Asking::Done),
+                .map(Progress::Done),
             (Confirmation::GivenInAdvance, _) => unasked(ConfirmedBy::Flag),
             (_, Asker::Client) => unasked(ConfirmedBy::Nobody),
-            (Confirmation::CanAsk(medium), Asker::Gateway) => self.ask(permit, medium).await.map(Asking::Needed),
+            (Confirmation::CanAsk(medium), Asker::Gateway) => self.ask(permit, medium).await.map(Progress::MustAsk),
             (Confirmation::CannotAsk { reason }, Asker::Gateway) => {
                 let cause = "the policy needs a person's confirmation, and nobody can be asked";
                 Err(WriteRefusal::new(&format!("{cause}: {reason}"), cause))
