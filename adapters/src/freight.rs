@@ -5,4 +5,4 @@ mod enabled_list;
 mod wire;
 
 pub use client::FreightClient;
-pub use wire::{FreightWire, TokenHeader, WireSettings};
+pub use wire::{FreightWire, WireSettings};

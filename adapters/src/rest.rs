@@ -10,11 +10,14 @@ mod route;
 mod settings;
 mod tree;
 
+use std::time::Instant;
+
 use opsgate_domain::{
     JsonObject,
     backend::BaseUrl,
     call::RequestId,
     rest::{RestError, RestErrorKind, RestReply},
+    secret::redact,
     setting::SettingError,
     tool::{Argument, View},
 };
@@ -28,6 +31,8 @@ pub(crate) use request::RequestMapping;
 pub use route::Route;
 pub use settings::*;
 pub(crate) use tree::{Found, Node};
+
+use crate::upstream::{HttpReply, Upstream};
 
 /// A tool's route.
 pub struct Endpoint {
@@ -62,4 +67,25 @@ impl Endpoint {
     pub fn read_reply(&self, base_url: &BaseUrl, status: u16, text: String) -> Result<RestReply, RestError> {
         self.reply.read(base_url, status, text)
     }
+}
+
+/// Sends a request, and removes the secrets from its reply before anything reads that.
+pub(crate) async fn send<'a>(
+    upstream: &Upstream,
+    request: Request,
+    deadline: Instant,
+    secrets: impl IntoIterator<Item = &'a str>,
+) -> Result<HttpReply, RestErrorKind> {
+    let mut reply = upstream.send(request, deadline).await.map_err(RestErrorKind::NoReply)?;
+    // A body that is not UTF-8 is not JSON either. Its start may still show that it is an HTML page.
+    if !reply.is_utf8 {
+        reply.text = if reply.text.trim_start().starts_with('<') {
+            "<"
+        } else {
+            ""
+        }
+        .to_owned();
+    }
+    reply.text = secrets.into_iter().fold(reply.text, redact);
+    Ok(reply)
 }

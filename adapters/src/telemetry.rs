@@ -85,7 +85,7 @@ impl Default for Telemetry {
 }
 
 impl Telemetry {
-    pub(crate) fn backend(&self, connector: &'static str) -> BackendMeters {
+    pub(crate) fn backend(&self, connector: &str) -> BackendMeters {
         let labels = [label("connector", connector)];
         let seconds = self.backend_seconds.get_or_create(&labels).clone();
         BackendMeters {

@@ -45,7 +45,7 @@ pub struct Upstream {
 }
 
 impl Upstream {
-    pub fn new(connector: &'static str, settings: UpstreamSettings, telemetry: &Telemetry) -> Self {
+    pub fn new(connector: &str, settings: UpstreamSettings, telemetry: &Telemetry) -> Self {
         Self {
             places: Places::new(settings.max_in_flight, telemetry.backend(connector)),
             settings,

@@ -11,5 +11,5 @@ pub use pauses::{PauseAdmin, PauseError};
 pub use plant_health::{PlantHealth, ProjectHealth, SystemSample, WrongToken};
 pub use projects::{PasswordError, ProjectAdmin, SavedProject};
 pub use store_health::{StoreFindings, StoreHealth};
-pub use tool_health::{FreightFindings, ToolFinding, ToolHealth};
+pub use tool_health::{FreightFindings, ServiceFindings, ToolFinding, ToolHealth};
 pub use write_history::WriteHistory;

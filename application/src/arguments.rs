@@ -1,6 +1,7 @@
 //! The one place where arguments are read, as agents really send them.
 
 mod derive;
+mod number;
 mod paging;
 mod problem;
 mod read;

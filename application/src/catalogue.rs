@@ -2,7 +2,7 @@
 
 use std::{iter, sync::Arc};
 
-use foldhash::HashMap;
+use foldhash::{HashMap, HashSet};
 use opsgate_domain::{access::Caller, tool::ToolDefinition};
 
 use crate::Connector;
@@ -28,18 +28,30 @@ impl Catalogue {
         let mut entries = HashMap::default();
         for connector in &connectors {
             for tool in connector.tools() {
-                for name in iter::once(&tool.name).chain(&tool.alias) {
+                for name in names_of(&tool) {
                     let entry = Entry {
                         tool: tool.clone(),
                         connector: connector.clone(),
                     };
-                    if entries.insert(name.clone(), entry).is_some() {
-                        return Err(RepeatedToolName(name.clone()));
-                    }
+                    entries.insert(name.clone(), entry);
                 }
             }
         }
-        Ok(Self { connectors, entries })
+        let catalogue = Self { connectors, entries };
+        Self::check_names(&catalogue.tools())?;
+        Ok(catalogue)
+    }
+
+    pub fn check_names(tools: &[Arc<ToolDefinition>]) -> Result<(), RepeatedToolName> {
+        let mut seen = HashSet::default();
+        match tools
+            .iter()
+            .flat_map(|tool| names_of(tool))
+            .find(|name| !seen.insert(*name))
+        {
+            Some(repeated) => Err(RepeatedToolName(repeated.clone())),
+            None => Ok(()),
+        }
     }
 
     pub fn tools(&self) -> Vec<Arc<ToolDefinition>> {
@@ -53,4 +65,8 @@ impl Catalogue {
     pub(crate) fn find(&self, name: &str) -> Option<&Entry> {
         self.entries.get(name)
     }
+}
+
+fn names_of(tool: &ToolDefinition) -> impl Iterator<Item = &String> {
+    iter::once(&tool.name).chain(&tool.alias)
 }

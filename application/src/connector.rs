@@ -46,6 +46,15 @@ pub enum Language {
     Chinese,
 }
 
+impl Language {
+    pub fn pick<T>(self, english: T, chinese: T) -> T {
+        match self {
+            Self::English => english,
+            Self::Chinese => chinese,
+        }
+    }
+}
+
 /// How a client is told of a failure.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum ErrorForm {
@@ -77,6 +86,8 @@ pub enum ToolOutput {
 
 pub struct Records {
     pub view: Arc<View>,
+    /// Of the presenter's own sentences.
+    pub language: Language,
     pub data: ReplyData,
     /// The page that was asked for.
     pub paging: Option<Paging>,

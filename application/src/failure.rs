@@ -2,9 +2,15 @@
 
 use std::{fmt, time::Duration};
 
-use opsgate_domain::{code::ErrorCode, rest::RestErrorKind, text::quoted};
+use opsgate_domain::{
+    code::ErrorCode,
+    rest::RestErrorKind,
+    text::{first_chars, quoted},
+};
 
-use crate::{ErrorForm, Language};
+use crate::{ErrorForm, Language, presenter::markdown};
+
+const QUOTED_MESSAGE_CHARS: usize = 200;
 
 #[derive(Debug, Clone)]
 pub struct Failure {
@@ -25,6 +31,8 @@ pub enum Cause {
     Text(String),
     /// Kept typed, so that `doctor` can name the setting that mends it.
     Rest(RestErrorKind),
+    /// A service's login got no token.
+    Login(RestErrorKind),
 }
 
 impl Failure {
@@ -45,11 +53,23 @@ impl Failure {
 
     /// The message is the code's fixed sentence.
     pub fn chinese(code: ErrorCode, cause: impl Into<Cause>) -> Self {
-        Self::new(
-            code,
-            format!("调用失败（{}）：{}", code.as_str(), code.chinese_message()),
-            cause,
-        )
+        Self::chinese_saying(code, code.chinese_message(), cause)
+    }
+
+    pub(crate) fn chinese_saying(code: ErrorCode, reason: &str, cause: impl Into<Cause>) -> Self {
+        Self::new(code, format!("调用失败（{}）：{reason}", code.as_str()), cause)
+    }
+
+    /// Adds the back end's own explanation, if it gave one that is meant for its users.
+    pub(crate) fn quoting_the_back_end(mut self, introduction: &str) -> Self {
+        if let Cause::Rest(error) = &*self.cause
+            && let Some(message) = error.message()
+        {
+            self.message.push('\n');
+            self.message.push_str(introduction);
+            markdown::push_text(&mut self.message, first_chars(message, QUOTED_MESSAGE_CHARS));
+        }
+        self
     }
 
     pub fn in_language(language: Language, code: ErrorCode, english: &str, cause: impl Into<Cause>) -> Self {
@@ -92,6 +112,7 @@ impl fmt::Display for Cause {
         match self {
             Self::Text(text) => text.fmt(formatter),
             Self::Rest(error) => error.fmt(formatter),
+            Self::Login(error) => write!(formatter, "the login failed: {error}"),
         }
     }
 }

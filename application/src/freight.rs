@@ -1,6 +1,7 @@
 //! The freight connector: the back end decides every permission, the presenter what is shown.
 
 mod checked_options;
+mod declared;
 mod employee;
 mod failure;
 mod filter_check;
@@ -17,9 +18,9 @@ use std::{sync::Arc, time::Duration};
 use async_trait::async_trait;
 use checked_options::CheckedOptions;
 use employee::Employee;
+use foldhash::HashSet;
 use opsgate_domain::{access::Caller, call::RequestId, freight::FreightApi, tool::ToolDefinition};
-pub use probe::{ArgumentEffect, Probe};
-pub use settings::{ArgumentSettings, FreightSettings, ToolSettings};
+pub use settings::FreightSettings;
 pub use tool::{FreightTool, FreightTools};
 
 use crate::{Connector, ConnectorCall, ErrorForm, Failure, Language, Progress, ToolOutput, connector::call_context};
@@ -102,8 +103,10 @@ impl FreightConnector {
         }
         let employee = self.employee(caller, request_id, self.tools.timeout).await;
         let employee = employee.map_err(failure::of_listing)?;
-        let enabled = self.tools.iter().filter(|tool| employee.may_use(tool));
-        let is_other = |name: &&String| self.tools.iter().all(|tool| tool.permission != **name);
+        let granted: HashSet<_> = employee.permissions.iter().collect();
+        let known: HashSet<_> = self.tools.iter().map(|tool| &tool.permission).collect();
+        let enabled = self.tools.iter().filter(|tool| granted.contains(&tool.permission));
+        let is_other = |name: &&String| !known.contains(name);
         Ok(EnabledList {
             tools: enabled.map(|tool| tool.definition().clone()).collect(),
             other_names: employee.permissions.iter().filter(is_other).cloned().collect(),

@@ -2,7 +2,7 @@
 
 mod directory;
 mod history;
-mod login_pause;
+
 mod logins;
 mod notes;
 mod project_list;

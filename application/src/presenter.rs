@@ -3,6 +3,7 @@
 mod backend_columns;
 mod field_report;
 mod files;
+mod json;
 pub(crate) mod markdown;
 mod options;
 mod pagination;
@@ -51,11 +52,12 @@ impl ViewError {
     }
 
     pub(crate) fn into_failure(self, language: Language) -> Failure {
-        let english = "the back end's reply cannot be shown. Give the request id to the operator.";
-        let code = if self == Self::TooLarge {
-            ErrorCode::TooMuchData
-        } else {
-            ErrorCode::Other
+        let (code, english) = match self {
+            Self::TooLarge => (ErrorCode::TooMuchData, "the result is too large. Narrow the query."),
+            _ => (
+                ErrorCode::Other,
+                "the back end's reply cannot be shown. Give the request id to the operator.",
+            ),
         };
         Failure::in_language(language, code, english, self.to_string())
     }
@@ -89,6 +91,7 @@ pub(crate) fn with_note_first(object: &str, note: &str) -> String {
 fn present_records(records: Records) -> Result<Presented, ViewError> {
     let Records {
         view,
+        language,
         mut data,
         paging,
         notes,
@@ -100,7 +103,7 @@ fn present_records(records: Records) -> Result<Presented, ViewError> {
     if let Some(summary) = view.summary() {
         format_values(summary, std::slice::from_mut(&mut data.summary));
     }
-    let pagination = Pagination::new(&data, paging);
+    let pagination = Pagination::new(&data, paging, language);
     match &*view {
         View::Table(list) => table::present_table(list, &data, pagination, notes),
         View::Detail { summary, lines } => table::present_detail(summary, lines, &data, pagination, notes),
@@ -109,7 +112,8 @@ fn present_records(records: Records) -> Result<Presented, ViewError> {
             option,
             needs_every_group,
         } => options::present(groups, option, *needs_every_group, &data),
-        View::Files(list) => files::present(list, &data, notes),
+        View::Files(list) => files::present(list, &data, language, notes),
+        View::Json(fields) => json::present(fields, &data.json, language),
         View::BackendColumns(fallback) => backend_columns::present(fallback, &data, pagination, notes),
     }
 }

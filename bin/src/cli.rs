@@ -4,9 +4,9 @@ use std::path::PathBuf;
 
 use clap::{Parser, Subcommand};
 
-use crate::commands::{audit, call, connect, doctor, project, session, tools, writes};
+use crate::commands::{audit, call, connect, doctor, import, project, session, tools, writes};
 
-/// An MCP gateway that lets AI agents use plant and freight systems without holding their credentials.
+/// An MCP gateway that lets AI agents use a company's operational systems without holding their credentials.
 #[derive(Parser)]
 #[command(
     name = "opsgate",
@@ -26,7 +26,7 @@ pub(crate) struct Cli {
 
 #[derive(Subcommand)]
 pub(crate) enum Command {
-    /// Tour both connectors through a real MCP client, on simulated back ends
+    /// Tour the connectors through a real MCP client, on simulated back ends
     #[command(after_help = "Example:\n  opsgate demo")]
     Demo,
     /// Write a commented configuration file
@@ -35,6 +35,8 @@ pub(crate) enum Command {
     /// Edit the plant projects
     #[command(subcommand, after_help = "Example:\n  opsgate project list")]
     Project(project::Command),
+    /// List the operations of an OpenAPI file, or print them as tools to review
+    Import(import::Options),
     /// Check the set-up against the real back ends
     Doctor(doctor::Options),
     /// Print the entry for an MCP client's configuration

@@ -4,6 +4,7 @@ pub(crate) mod audit;
 pub(crate) mod call;
 pub(crate) mod connect;
 pub(crate) mod doctor;
+pub(crate) mod import;
 mod init;
 mod input;
 pub(crate) mod project;
@@ -34,6 +35,7 @@ pub(crate) async fn run(Cli { config, demo, command }: Cli) -> Result<(), Error>
     match command {
         Command::Init => init::run(&file, demo),
         Command::Connect(options) => connect::run(&file, demo, options),
+        Command::Import(options) => import::run(&options),
         Command::Completions { shell } => print_completions(shell),
         Command::Demo => tour::run(&start(&file, true).await?).await,
         Command::Project(command) => project::run(&start(&file, demo).await?, command).await,

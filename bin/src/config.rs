@@ -2,27 +2,38 @@
 
 mod database;
 mod freight;
+mod include;
 mod live_policies;
 mod log;
 mod plant;
+mod service;
 mod serving;
 mod source;
 mod tool;
 mod values;
 
 use std::{
-    collections::HashMap,
+    collections::{BTreeMap, HashMap},
     num::NonZeroU16,
     path::{Path, PathBuf},
     sync::Arc,
 };
 
 use etcetera::{BaseStrategy, base_strategy::choose_native_strategy};
+use include::Files;
 pub(crate) use live_policies::LivePolicies;
 pub(crate) use log::{LogFormat, LogSection};
-use opsgate_adapters::{store::DatabaseUrl, upstream::UpstreamSettings};
-use opsgate_domain::tool::ToolDefinition;
-use serde::Deserialize;
+use opsgate_adapters::{freight::FreightWire, store::DatabaseUrl, upstream::UpstreamSettings};
+use opsgate_application::{Catalogue, RepeatedToolName, freight::FreightTools};
+use opsgate_domain::{
+    setting::SettingError,
+    tool::{ToolDefinition, is_portable_name},
+};
+use serde::{
+    Deserialize,
+    de::{DeserializeOwned, IgnoredAny},
+};
+pub(crate) use service::{FittedService, ServiceSection};
 pub(crate) use source::{ConfigFile, environment};
 pub(crate) use values::Period;
 
@@ -31,19 +42,21 @@ use crate::error::Error;
 #[derive(Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub(crate) struct Config {
+    /// `Files` has read them already.
+    include: IgnoredAny,
     pub data_dir: PathBuf,
     pub database: database::DatabaseSection,
     pub audit: database::AuditSection,
     pub plant: plant::PlantSection,
     pub freight: freight::FreightSection,
+    pub services: BTreeMap<String, ServiceSection>,
     upstream: UpstreamSection,
     pub http: serving::HttpSection,
     pub redis: serving::RedisSection,
     pub rate_limit: serving::RateLimitSection,
     pub log: LogSection,
-    /// The file as it was when these settings were read.
     #[serde(skip)]
-    source_text: String,
+    files: Files,
 }
 
 #[derive(Default, Deserialize)]
@@ -68,9 +81,8 @@ struct HttpKeptByDemo {
 
 impl Config {
     pub(crate) fn load(file: &ConfigFile) -> Result<Self, Error> {
-        let text = file.read_text()?;
-        let mut config: Self = file.parse(&text)?;
-        config.source_text = text;
+        let (mut config, files): (Self, _) = read(file)?;
+        config.files = files;
         config.data_dir = if config.data_dir.as_os_str().is_empty() {
             default_data_dir()?
         } else {
@@ -83,21 +95,68 @@ impl Config {
     }
 
     pub(crate) fn for_demo(file: &ConfigFile, demo_settings: &str, data_dir: PathBuf) -> Result<Self, Error> {
-        let kept: KeptByDemo = file.read()?;
-        let mut config: Self = source::parse(demo_settings, HashMap::new())?;
+        let (kept, _): (KeptByDemo, _) = read(file)?;
+        let mut config = Self::from_text(demo_settings)?;
         config.data_dir = data_dir;
         config.log = kept.log;
         config.http.listen = kept.http.listen;
         Ok(config)
     }
 
-    pub(crate) fn check_quota_names(&self, tools: &[Arc<ToolDefinition>]) -> Result<(), Error> {
+    /// Settings of our own making, which no variable overrides.
+    pub(crate) fn from_text(toml: &str) -> Result<Self, Error> {
+        source::deserialize(source::parse_toml(toml)?, HashMap::new())
+            .map_err(|error| invalid(&error.setting, &error.problem))
+    }
+
+    /// The freight tools as the settings fit them, and their wire.
+    pub(crate) fn fitted_freight(&self) -> Result<(FreightTools, FreightWire), Error> {
+        self.freight
+            .fitted()
+            .map_err(|error| self.files.invalid(error.inside("freight")))
+    }
+
+    pub(crate) fn fitted_services(&self) -> Result<Vec<(&str, FittedService)>, Error> {
+        let mut fitted = Vec::new();
+        for (key, section) in &self.services {
+            let service = if is_portable_name(key) {
+                section.fitted()
+            } else {
+                Err(SettingError::new("", "needs a key of ASCII letters, digits, _ and -"))
+            };
+            let service = service.map_err(|error| self.files.invalid(error.inside(&format!("services.{key}"))))?;
+            fitted.push((key.as_str(), service));
+        }
+        Ok(fitted)
+    }
+
+    /// `tools` are those of all connectors.
+    pub(crate) fn check_tool_names(&self, tools: &[Arc<ToolDefinition>]) -> Result<(), Error> {
+        if let Err(RepeatedToolName(name)) = Catalogue::check_names(tools) {
+            let setting = format!("{}.tools.{name}", self.section_of(&name));
+            let problem = "has the name of another tool. Rename it";
+            return Err(self.files.invalid(SettingError::new(setting, problem)));
+        }
         for name in self.rate_limit.settings().per_tool.keys() {
             if !tools.iter().any(|tool| tool.name == *name) {
-                return Err(invalid(&format!("rate_limit.tools.{name}"), "names no tool"));
+                return Err(self
+                    .files
+                    .invalid(SettingError::new(format!("rate_limit.tools.{name}"), "names no tool")));
             }
         }
         Ok(())
+    }
+
+    pub(crate) fn is_declared(&self, tool: &str) -> bool {
+        self.freight.declares(tool) || self.services.values().any(|service| service.has_tool(tool))
+    }
+
+    /// Where a REST tool's settings are: `freight`, or `services.KEY`.
+    pub(crate) fn section_of(&self, tool: &str) -> String {
+        match self.services.iter().rfind(|(_, service)| service.has_tool(tool)) {
+            Some((key, _)) => format!("services.{key}"),
+            None => "freight".to_owned(),
+        }
     }
 
     /// Refuses a server that would be open to the network in an unsafe way.
@@ -156,6 +215,10 @@ impl Config {
         self.upstream_with(self.freight.max_in_flight, self.freight.timeout)
     }
 
+    pub(crate) fn service_upstream(&self, service: &ServiceSection) -> UpstreamSettings {
+        self.upstream_with(service.max_in_flight, service.timeout)
+    }
+
     fn upstream_with(&self, max_in_flight: NonZeroU16, timeout: Period) -> UpstreamSettings {
         let proxy = self.upstream.proxy.clone().map(|proxy| proxy.0);
         UpstreamSettings {
@@ -163,6 +226,15 @@ impl Config {
             max_in_flight,
             timeout: timeout.0,
         }
+    }
+}
+
+fn read<T: DeserializeOwned>(file: &ConfigFile) -> Result<(T, Files), Error> {
+    let variables = environment();
+    let (files, settings) = Files::read(file, &variables)?;
+    match source::deserialize(settings, variables) {
+        Ok(settings) => Ok((settings, files)),
+        Err(error) => Err(files.invalid(error)),
     }
 }
 

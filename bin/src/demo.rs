@@ -3,6 +3,7 @@
 
 pub mod freight;
 pub mod plant;
+pub mod warehouse;
 
 use std::{io, net::Ipv4Addr};
 
@@ -11,6 +12,7 @@ use freight::DemoFreight;
 use opsgate_domain::plant::{Project, ProjectZone};
 use plant::DemoPlant;
 use tokio::net::TcpListener;
+use warehouse::DemoWarehouse;
 
 use crate::{
     config::{Config, ConfigFile},
@@ -21,6 +23,7 @@ use crate::{
 pub struct Demo {
     pub plant: DemoPlant,
     pub freight: DemoFreight,
+    pub warehouse: DemoWarehouse,
 }
 
 impl Demo {
@@ -29,6 +32,7 @@ impl Demo {
         Ok(Self {
             plant: DemoPlant::start().await?,
             freight: DemoFreight::start().await?,
+            warehouse: DemoWarehouse::start().await?,
         })
     }
 
@@ -74,7 +78,7 @@ impl Demo {
             base_url = "{freight_url}"
             token = "{token}"
             "#
-        )
+        ) + &self.warehouse.settings()
     }
 }
 

@@ -8,6 +8,7 @@ mod error;
 mod logging;
 mod signals;
 mod terminal;
+mod text_file;
 mod wiring;
 
 use std::{io, process::ExitCode, thread::available_parallelism};

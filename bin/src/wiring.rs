@@ -4,20 +4,26 @@ mod state;
 
 use std::{path::PathBuf, sync::Arc};
 
-use opsgate_adapters::{freight::FreightClient, plant::AuditFile};
+use opsgate_adapters::{
+    freight::FreightClient,
+    plant::AuditFile,
+    service::{LoginClient, ServiceClient},
+    upstream::Upstream,
+};
 use opsgate_application::{
-    Catalogue, Gateway,
+    Catalogue, Connector, Gateway,
     access::{Quotas, Sessions},
     admin::{PauseAdmin, PlantHealth, ProjectAdmin, StoreHealth, ToolHealth, WriteHistory},
     freight::FreightConnector,
     plant::PlantConnector,
+    service::{ServiceConnector, ServiceLogin},
 };
-use opsgate_domain::{access::Caller, call::Transport};
+use opsgate_domain::{access::Caller, call::Transport, tool::View};
 use state::State;
 use tempfile::TempDir;
 
 use crate::{
-    config::{Config, ConfigFile, LivePolicies},
+    config::{Config, ConfigFile, FittedService, LivePolicies, ServiceSection},
     error::Error,
 };
 
@@ -27,6 +33,7 @@ pub(crate) struct App {
     pub state: State,
     pub gateway: Arc<Gateway>,
     pub freight: Arc<FreightConnector>,
+    pub services: Vec<Arc<ServiceConnector>>,
     /// The demo's data folder, which goes when the command ends.
     demo_folder: Option<TempDir>,
 }
@@ -46,18 +53,32 @@ impl App {
     fn new(config: Config, policies: LivePolicies, demo_folder: Option<TempDir>) -> Result<Self, Error> {
         let state = State::new(&config, policies);
         let freight = Arc::new(freight_connector(&config, &state)?);
-        let gateway = Arc::new(gateway(&config, &state, &freight)?);
+        let mut services = Vec::new();
+        for ((key, fitted), section) in config.fitted_services()?.into_iter().zip(config.services.values()) {
+            services.push(Arc::new(service_connector(&config, &state, (key, section), fitted)));
+        }
+        let gateway = Arc::new(gateway(&config, &state, &freight, &services)?);
         Ok(Self {
             config,
             state,
             gateway,
             freight,
+            services,
             demo_folder,
         })
     }
 
     pub(crate) fn is_demo(&self) -> bool {
         self.demo_folder.is_some()
+    }
+
+    /// `None` for a plant tool.
+    pub(crate) fn view_of(&self, tool: &str) -> Option<&View> {
+        let of_a_service = self.services.iter().find_map(|service| service.tools.find(tool));
+        match of_a_service {
+            Some(tool) => Some(&tool.view),
+            None => Some(&self.freight.tool(tool)?.view),
+        }
     }
 
     pub(crate) fn local_caller(&self, transport: Transport) -> Caller {
@@ -117,17 +138,29 @@ impl App {
     pub(crate) fn tool_health(&self) -> ToolHealth<'_> {
         ToolHealth {
             gateway: &self.gateway,
+            freight: &self.freight,
+            services: &self.services,
             caller: self.local_caller(Transport::Cli),
         }
     }
 }
 
-fn gateway(config: &Config, state: &State, freight: &Arc<FreightConnector>) -> Result<Gateway, Error> {
+fn gateway(
+    config: &Config,
+    state: &State,
+    freight: &Arc<FreightConnector>,
+    services: &[Arc<ServiceConnector>],
+) -> Result<Gateway, Error> {
     let plant = Arc::new(PlantConnector::new(config.plant.settings(), state.plant.clone()));
-    let catalogue = Catalogue::new(vec![plant, freight.clone()]).map_err(|error| Error::Usage(error.to_string()))?;
-    config.check_quota_names(&catalogue.tools())?;
+    let mut connectors: Vec<Arc<dyn Connector>> = vec![plant, freight.clone()];
+    for service in services {
+        connectors.push(service.clone());
+    }
+    config.check_tool_names(&Vec::from_iter(
+        connectors.iter().flat_map(|connector| connector.tools()),
+    ))?;
     Ok(Gateway {
-        catalogue,
+        catalogue: Catalogue::new(connectors).map_err(|error| Error::Usage(error.to_string()))?,
         quotas: Quotas {
             limiter: state.limiter.clone(),
             settings: config.rate_limit.settings(),
@@ -137,7 +170,7 @@ fn gateway(config: &Config, state: &State, freight: &Arc<FreightConnector>) -> R
 }
 
 fn freight_connector(config: &Config, state: &State) -> Result<FreightConnector, Error> {
-    let (tools, wire) = config.freight.fitted()?;
+    let (tools, wire) = config.fitted_freight()?;
     let Some(base_url) = config.freight.base_url.clone() else {
         return Ok(FreightConnector::new(tools, None));
     };
@@ -147,4 +180,29 @@ fn freight_connector(config: &Config, state: &State) -> Result<FreightConnector,
         wire,
     };
     Ok(FreightConnector::new(tools, Some(Arc::new(client))))
+}
+
+fn service_connector(
+    config: &Config,
+    state: &State,
+    (key, section): (&str, &ServiceSection),
+    FittedService { tools, wire, login }: FittedService,
+) -> ServiceConnector {
+    let upstream = Arc::new(Upstream::new(
+        &format!("services.{key}"),
+        config.service_upstream(section),
+        &state.telemetry,
+    ));
+    let login = login.map(|request| ServiceLogin {
+        credentials: request.credentials(),
+        auth: Arc::new(LoginClient {
+            upstream: upstream.clone(),
+            request,
+        }),
+        token_ttl: section.token_ttl.0,
+        language: section.language.0,
+        refusals: state.plant.ports.login_refusals.clone(),
+        clock: state.plant.ports.clock.clone(),
+    });
+    ServiceConnector::new(key.to_owned(), tools, Arc::new(ServiceClient { upstream, wire }), login)
 }

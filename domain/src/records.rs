@@ -12,6 +12,7 @@ pub enum ReplyKind {
     Detail,
     Options,
     Files,
+    Json,
 }
 
 /// The parts of a successful reply. Those that its [`ReplyKind`] lacks are empty.
@@ -22,6 +23,8 @@ pub struct ReplyData {
     pub summary: Record,
     pub groups: Vec<OptionGroup>,
     pub files: Vec<Record>,
+    /// Well-formed JSON, as the back end wrote it.
+    pub json: String,
     pub page: Option<u64>,
     pub limit: Option<u64>,
     pub total: Option<u64>,

@@ -35,7 +35,12 @@ pub enum RestErrorKind {
     #[error(transparent)]
     NoReply(UpstreamError),
     #[error("the back end answered HTTP {status}")]
-    HttpError { status: u16, meaning: ErrorCode },
+    HttpError {
+        status: u16,
+        meaning: ErrorCode,
+        /// The back end's explanation, if it gave one that is meant for its users.
+        message: Option<String>,
+    },
     /// A firewall, a login page or the web server has answered in the application's place.
     #[error("the back end answered HTTP {status} with an HTML page")]
     HtmlPage { status: u16, meaning: ErrorCode },
@@ -69,6 +74,14 @@ pub enum Unsendable {
 }
 
 impl RestErrorKind {
+    /// The back end's own explanation, where that is meant for its users.
+    pub fn message(&self) -> Option<&str> {
+        match self {
+            Self::HttpError { message, .. } | Self::Refused { message, .. } => message.as_deref(),
+            _ => None,
+        }
+    }
+
     pub fn code(&self) -> ErrorCode {
         match self {
             Self::Unsendable { .. } => ErrorCode::BadArguments,

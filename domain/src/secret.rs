@@ -50,6 +50,21 @@ impl PartialEq for Token {
     }
 }
 
+/// Whether a key's name says that its value is a credential.
+pub fn looks_like_a_credential(key: &str) -> bool {
+    const SIGNS: &str = "password passwd pwd passphrase secret token credential apikey appkey accesskey privatekey \
+        authkey signingkey devicekey activationlink resetlink authorization cookie sessionid sessionkey salt jwt 密码 密钥 秘钥 令牌";
+    // These only say where the next page starts.
+    const HARMLESS: [&str; 3] = ["pagetoken", "nexttoken", "continuationtoken"];
+
+    let mut name = key.to_lowercase();
+    name.retain(char::is_alphanumeric);
+    if HARMLESS.iter().any(|ending| name.ends_with(ending)) {
+        return false;
+    }
+    ["pass", "pin", "auth"].contains(&name.as_str()) || SIGNS.split_whitespace().any(|sign| name.contains(sign))
+}
+
 /// Removes a secret from a reply: as it is, and as JSON, HTML or a URL would spell it.
 pub fn redact(mut text: String, secret: &str) -> String {
     if secret.is_empty() {

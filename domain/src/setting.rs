@@ -5,7 +5,7 @@ use std::collections::HashSet;
 #[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
 #[error("{setting}: {problem}")]
 pub struct SettingError {
-    /// Such as `tools.query_track.path`.
+    /// Such as `tools.query_track.path`. It is empty for the enclosing table itself.
     pub setting: String,
     /// What is wrong, and how to mend it.
     pub problem: String,
@@ -21,8 +21,9 @@ impl SettingError {
 
     /// Puts the name of the enclosing table in front.
     pub fn inside(self, table: &str) -> Self {
+        let dot = if self.setting.is_empty() { "" } else { "." };
         Self {
-            setting: format!("{table}.{}", self.setting),
+            setting: format!("{table}{dot}{}", self.setting),
             ..self
         }
     }

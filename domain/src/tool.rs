@@ -3,10 +3,12 @@
 mod argument;
 mod definition;
 mod field;
+mod field_tree;
 mod schema;
 mod view;
 
 pub use argument::*;
 pub use definition::*;
 pub use field::*;
+pub use field_tree::*;
 pub use view::*;

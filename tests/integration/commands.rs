@@ -226,12 +226,11 @@ async fn the_entry_that_connect_prints_starts_a_working_server_from_any_folder()
             .with("OPSGATE_LOG__LEVEL", "warn"),
     );
     home.add_project("demo", "http://h", PASSWORD).await;
-    for (client, demo, tools) in
-        CLIENTS
-            .map(|client| (client, &[][..], 4))
-            .into_iter()
-            .chain([("cursor", &["--demo"][..], examples().len())])
-    {
+    for (client, demo, tools) in CLIENTS.map(|client| (client, &[][..], 4)).into_iter().chain([(
+        "cursor",
+        &["--demo"][..],
+        demo_examples().len(),
+    )]) {
         let printed = home
             .run(&[&["connect", client], demo].concat())
             .await
@@ -293,7 +292,7 @@ async fn every_help_has_an_example_and_completions_know_the_commands() {
         );
         seen += 1;
     }
-    assert_eq!(seen, 1 + 13 + 9);
+    assert_eq!(seen, 1 + 14 + 9);
     assert_holds(
         &home.run(&["completions", "bash"]).await.succeeded(),
         "--freight-token-stdin",

@@ -14,9 +14,12 @@ async fn each_tool_has_a_snapshot_of_a_presented_result() {
     let list = gateway.list().await;
     assert_eq!(
         list.tool_names(),
-        Vec::from_iter(examples().into_iter().map(|(tool, _)| tool))
+        Vec::from_iter(demo_examples().into_iter().map(|(tool, _)| tool))
     );
-    for ((tool, arguments), definition) in examples().into_iter().zip(list["result"]["tools"].as_array().unwrap()) {
+    for ((tool, arguments), definition) in demo_examples()
+        .into_iter()
+        .zip(list["result"]["tools"].as_array().unwrap())
+    {
         let reply = gateway.call(tool, &arguments).await;
         insta::assert_snapshot!(
             tool,
@@ -33,7 +36,7 @@ async fn each_tool_has_a_snapshot_of_a_presented_result() {
 
 #[tokio::test]
 async fn the_tool_reference_is_current() {
-    let mut page = "# Tools\n\n\
+    let mut page = "# Built-in tools\n\n\
         Generated from the catalogue by `INSTA_UPDATE=always cargo test`; do not edit it. The text is what agents read, so the\n\
         freight tools are in Chinese. [plant.md](plant.md) and [freight-backend.md](freight-backend.md) describe the results.\n"
         .to_owned();
@@ -43,6 +46,8 @@ async fn the_tool_reference_is_current() {
         .json()
         .as_array()
         .unwrap()
+        .iter()
+        .take(examples().len())
     {
         write!(
             page,

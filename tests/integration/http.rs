@@ -314,7 +314,7 @@ async fn the_demo_server_prints_a_ready_session_and_ignores_other_settings() {
             .await
             .tool_names()
             .len(),
-        examples().len()
+        demo_examples().len()
     );
 }
 

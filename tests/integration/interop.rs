@@ -20,9 +20,14 @@ impl Client {
         command.envs(target["certificate"].as_str().map(|file| ("NODE_EXTRA_CA_CERTS", file)));
         let mut pipe = Pipe::start(command, revision);
         let greeting = pipe.receive().await;
+        let tools = if target.get("url").is_some() {
+            examples()
+        } else {
+            demo_examples()
+        };
         assert_eq!(
             (greeting["revision"].as_str(), greeting["tools"].as_u64()),
-            (Some(revision), Some(examples().len() as u64))
+            (Some(revision), Some(tools.len() as u64))
         );
         Self(pipe)
     }

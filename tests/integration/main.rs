@@ -4,11 +4,13 @@
 
 mod commands;
 mod configuration;
+mod declared;
 mod doctor;
 mod documents;
 mod freight;
 mod harness;
 mod http;
+mod import;
 mod instances;
 mod interop;
 mod plant;

@@ -1,7 +1,7 @@
 //! The stored formats that people and other programs write.
 
 use opsgate_adapters::{access::read_session, plant::read_projects};
-use opsgate_domain::{access::ProjectGrant, plant::ProjectState};
+use opsgate_domain::{access::KeyGrant, plant::ProjectState};
 use serde_json::{Value, json};
 
 use crate::harness::*;
@@ -65,10 +65,7 @@ fn a_session_record_reads_as_php_writes_it_and_grants_nothing_by_accident() {
         ),
         (vec!["a".to_owned(), "9".to_owned()], true, 100)
     );
-    assert_eq!(
-        read(json!({"projects": "*"})).unwrap().grants.projects,
-        ProjectGrant::All
-    );
+    assert_eq!(read(json!({"projects": "*"})).unwrap().grants.projects, KeyGrant::All);
     for nothing in [
         json!([]),
         json!({}),
@@ -115,7 +112,7 @@ fn damaged_rows_and_records_are_refused_without_being_quoted() {
         let (row, session) = (read_projects(&String::from_utf8_lossy(&bytes)), read_session(&bytes));
         refusals += usize::from(row.is_err() && session.is_err());
         assert_lacks(&format!("{:?} {:?}", row.err(), session.as_ref().err()), &["lante"]);
-        assert!(!session.is_ok_and(|session| session.grants.write || session.grants.projects == ProjectGrant::All));
+        assert!(!session.is_ok_and(|session| session.grants.write || session.grants.projects == KeyGrant::All));
     }
     assert!((1000..3900).contains(&refusals), "{refusals}");
 }

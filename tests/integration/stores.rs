@@ -10,10 +10,11 @@ use opsgate_adapters::{
     store::{Redis, SqliteDatabase},
 };
 use opsgate_domain::{
-    access::{Admission, Grants, ProjectGrant, Quota, RateLimiter, Session, SessionId, SessionStore},
+    access::{Admission, Grants, KeyGrant, Quota, RateLimiter, Session, SessionId, SessionStore},
     call::{RequestId, Transport},
     digest::Digest,
-    plant::{LoginRefusals, PointKeys, PointLedger, TicketStore, WritePauses},
+    login::LoginRefusals,
+    plant::{PointKeys, PointLedger, TicketStore, WritePauses},
 };
 use opsgate_fakes::{FakeLedger, FakeLoginRefusals, FakePauses, FakeSessions, FakeTickets, FakeWindows};
 
@@ -88,9 +89,10 @@ async fn sessions(store: &dyn SessionStore) {
             .ok()
     };
     let grants = Grants {
+        services: KeyGrant::All,
         subject: Some("员工 1".into()),
         freight_token: "t".to_owned().try_into().ok(),
-        projects: ProjectGrant::All,
+        projects: KeyGrant::All,
         write: true,
     };
     let session = Session {

@@ -4,8 +4,9 @@ use futures_util::future::join_all;
 use jiff::Timestamp;
 use opsgate_adapters::plant::{SysConfig, Table};
 use opsgate_domain::{
-    access::ProjectGrant,
-    plant::{IssuedToken, Project, ProjectConfig, TokenCache},
+    access::KeyGrant,
+    login::IssuedToken,
+    plant::{Project, ProjectConfig, TokenCache},
 };
 use serde_json::{Value, json};
 
@@ -192,7 +193,7 @@ impl Foreign<'_> {
                     .load()
                     .await
                     .unwrap()
-                    .usable(&ProjectGrant::All)
+                    .usable(&KeyGrant::All)
                     .map(|project| project.name.clone()),
             )
         };

@@ -21,6 +21,7 @@ WORKLOADS = [
     ("plant", "small", STRATEGIES, replies.STRATEGIES),
     ("plant", "medium", STRATEGIES, replies.STRATEGIES),
     ("plant", "large", STRATEGIES, replies.STRATEGIES),
+    ("declared", "medium", "relay", replies.STRATEGIES),
     ("freight, 20 rows", "medium", ORDERS, f"mcp/tools/{ORDERS}"),
     ("freight, 100 rows", "large", ORDERS, f"mcp/tools/{ORDERS}"),
 ]
@@ -45,7 +46,7 @@ def peers(rig, servers, options):
     rows, drawn = [], {}
     for name, size, tool, route in WORKLOADS:
         workload = f"{name}, {len(replies.SITES[size][route].encode()) / 1000:.1f} kB"
-        own = {"opsgate": (servers.opsgate, tool_call(tool, replies.calls(1)[tool]))}
+        own = {"opsgate": (servers.opsgate, tool_call(tool, replies.calls(1).get(tool, relayed)))}
         chosen = own if options.alone else own | others
         results = measure(rig, options, [(start(size, route), body, [SESSION]) for start, body in chosen.values()])
         drawn[workload] = {server: result["cpu"] for server, result in zip(chosen, results, strict=True)}
@@ -59,15 +60,20 @@ def peers(rig, servers, options):
 
 def start(_rig, servers, _options):
     """From the start of a stdio server to its first tool list."""
-    commands = {
-        "opsgate, 17 tools": ([servers.binary, "--config", servers.opsgate_config("small"), "stdio"], 17),
-        "MCP Toolbox, 1 tool": ([*servers.toolbox_command("small", replies.STRATEGIES), "--stdio"], 1),
-    }
-    runs = [[meters.first_list(*command) for command in commands.values()] for _ in range(31)]
-    medians = [[statistics.median(run[server][figure] for run in runs) for figure in (0, 1)] for server in (0, 1)]
-    rows = [
-        [name, ms, ms / medians[0][0], mb, mb / medians[0][1]] for name, (ms, mb) in zip(commands, medians, strict=True)
-    ]
+    rows = []
+    for declared, names in [
+        (0, ["opsgate, 17 tools", "MCP Toolbox, 1 tool"]),
+        (500, ["opsgate, 17 and 500 declared tools", "MCP Toolbox, the same 500"]),
+    ]:
+        theirs = max(declared, 1)
+        commands = [
+            ([servers.binary, "--config", servers.opsgate_config("small", declared=declared), "stdio"], 17 + declared),
+            ([*servers.toolbox_command("small", replies.STRATEGIES, theirs), "--stdio"], theirs),
+        ]
+        runs = [[meters.first_list(*command) for command in commands] for _ in range(31)]
+        medians = [[statistics.median(run[server][figure] for run in runs) for figure in (0, 1)] for server in (0, 1)]
+        for name, (ms, mb) in zip(names, medians, strict=True):
+            rows.append([name, ms, ms / medians[0][0], mb, mb / medians[0][1]])
     print_table(["Server", "ms to the first list", "× opsgate", "Peak MB", "× opsgate"], rows)
 
 
@@ -94,15 +100,17 @@ def tools(_rig, servers, _options):
 
 
 def growth(rig, servers, options):
-    """What ten times the reply, the sessions or the projects cost."""
+    """What more tools, a larger reply, more sessions or more projects cost."""
     body, sessions = tool_call(STRATEGIES, replies.calls(1)[STRATEGIES]), [f"GWS_{index}" for index in range(100_000)]
     servers.add_sessions(sessions)
 
-    def case(size="small", projects=1, callers=1, body=body):
-        return servers.opsgate(size, projects=projects), body, sessions[:callers]
+    def case(size="small", projects=1, callers=1, body=body, declared=1):
+        return servers.opsgate(size, projects=projects, declared=declared), body, sessions[:callers]
 
     table, rows = tool_call(ORDERS, replies.calls(1)[ORDERS]), []
+    relay = tool_call("relay", {"codes": ["SZ0000000000"]})
     for name, cases in {
+        "Declared tools, 1 → 500": [{"body": relay}, {"body": relay, "declared": 500}],
         "Plant reply, 0.34 → 3.4 MB": [{"size": "large"}, {"size": "huge"}],
         "Freight table, 100 → 1,000 rows": [{"size": "large", "body": table}, {"size": "huge", "body": table}],
         "Sessions, 10,000 → 100,000": [{"callers": 10_000}, {"callers": 100_000}],
@@ -110,7 +118,7 @@ def growth(rig, servers, options):
     }.items():
         one, ten = measure(rig, options, [case(**each) for each in cases])
         rows.append([name, ten["cpu"] / one["cpu"], ten["memory"] / one["memory"]])
-    print_table(["Ten times the", "× CPU per call", "× peak memory"], rows)
+    print_table(["From → to", "× CPU per call", "× peak memory"], rows)
 
 
 def limits(rig, servers, _options):

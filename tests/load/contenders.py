@@ -23,6 +23,10 @@ def install_peers():
         subprocess.run(["cargo", "install", "--root", PEERS, "rmcp-openapi-server@0.32.1"], check=True)
 
 
+def relays(count):
+    return [f"relay{index or ''}" for index in range(count)]
+
+
 class Contenders:
     """Each method starts one server on its own core, for the replies of one size."""
 
@@ -50,22 +54,50 @@ class Contenders:
 
     def add_sessions(self, sessions):
         record = {"subject": "E1024", "mcp_token": "f" * 40, "projects": "*", "write": True, "expires_at": 4102444800}
+        record["opsgate_services"] = "*"
         store_sessions(self.redis, dict.fromkeys(sessions, record))
 
     def base_url(self, size):
         return f"http://127.0.0.1:{self.backend_port}/{size}"
 
-    def opsgate_config(self, size, port=0, projects=1):
+    def declared_tools(self, name, size, count):
+        """The tool that the peers have, `count` times over, with its fields listed."""
+        fields = [
+            "id",
+            "workflow_id",
+            "code",
+            "status",
+            "auto_exec",
+            "operation_name",
+            "create_time",
+            "data.rcmd.group",
+        ]
+        fields += [f"data.rcmd.points.{key}" for key in ["point_id", "name", "value"]]
+        tool = f"""description = "Passes the call on."
+            read_only = true
+            path = "/{size}/{replies.STRATEGIES}"
+            fields = {json.dumps(["total", *(f"results.{field}" for field in fields)])}
+            arguments.codes = {{ type = "list", description = "Codes." }}
+            arguments.end = {{ type = "text", description = "The end." }}
+            """
+        self.rig.write(f"{name}/tools.toml", "".join(f"[services.api.tools.{own}]\n{tool}" for own in relays(count)))
+
+    def opsgate_config(self, size, port=0, projects=1, declared=0):
         """Redis sessions, the quota and the log are on. The quota is checked, and wide enough to admit."""
-        url, name = self.base_url(size), f"{size}-{projects}"
+        url, name = self.base_url(size), f"{size}-{projects}-{declared}"
+        self.declared_tools(name, size, declared)
         keys = [*(f"p{index}" for index in range(projects - 1)), replies.LAST]
         config = self.rig.write(
             f"{name}/config.toml",
             f"""data_dir = "."
+            include = ["tools.toml"]
             http.listen = "127.0.0.1:{port}"
             redis.url = "redis://127.0.0.1:{self.redis.port}"
             rate_limit = {{ calls = 1000000, window = "1s" }}
             freight = {{ base_url = "{url}", token = "{"f" * 40}" }}
+            [services.api]
+            base_url = "http://127.0.0.1:{self.backend_port}"
+            auth = {{ bearer = "{"s" * 40}" }}
             [plant.writes.{replies.LAST}]
             base_url = "{url}"
             review = "benchmark"
@@ -78,9 +110,9 @@ class Contenders:
             database.execute("REPLACE INTO sys_config VALUES ('mcp_project_data_projects', ?)", [row])
         return config
 
-    def opsgate(self, size, _route=None, projects=1, **options):
+    def opsgate(self, size, _route=None, projects=1, declared=1, **options):
         port = free_port()
-        command = [self.binary, "--config", self.opsgate_config(size, port, projects), "serve"]
+        command = [self.binary, "--config", self.opsgate_config(size, port, projects, declared), "serve"]
         return self.rig.start("opsgate", command, port=port, core=SERVER_CORE, **options)
 
     def fastmcp(self, size, route):
@@ -88,7 +120,7 @@ class Contenders:
         command = [PEERS / "bin/python", HERE / "fastmcp_peer.py", f"{self.base_url(size)}/{route}", port]
         return self.rig.start("fastmcp", command, port=port, core=SERVER_CORE, env={"FASTMCP_CHECK_FOR_UPDATES": "off"})
 
-    def toolbox_command(self, size, route):
+    def toolbox_command(self, size, route, count=1):
         """The Go binary itself, without its Python launcher."""
         source = {
             "kind": "source",
@@ -99,7 +131,6 @@ class Contenders:
         }
         tool = {
             "kind": "tool",
-            "name": "relay",
             "type": "http",
             "source": "backend",
             "description": "Passes the call on.",
@@ -117,7 +148,8 @@ class Contenders:
                 {"name": "end", "type": "string", "description": "The end."},
             ],
         }
-        config = self.rig.write("toolbox.yaml", f"{json.dumps(source)}\n---\n{json.dumps(tool)}\n")
+        documents = [source, *({**tool, "name": name} for name in relays(count))]
+        config = self.rig.write(f"toolbox-{count}.yaml", "\n---\n".join(map(json.dumps, documents)) + "\n")
         binary = next(PEERS.glob("lib/*/site-packages/toolbox_server/bin/toolbox"))
         binary.chmod(0o755)
         return [binary, "--config", config, "--disable-version-check", "--log-level", "error"]

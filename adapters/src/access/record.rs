@@ -3,7 +3,7 @@
 use jiff::Timestamp;
 use opsgate_domain::{
     JsonObject,
-    access::{Grants, ProjectGrant, Session, SessionRecord, UnreadableSession},
+    access::{Grants, KeyGrant, Session, SessionRecord, UnreadableSession},
     secret::Token,
 };
 use serde_json::{Value, json};
@@ -16,10 +16,12 @@ pub fn read_session(record: &[u8]) -> SessionRecord {
         _ => return Err(UnreadableSession("it is not a JSON object")),
     };
     let project_keys = optional_field(&fields, "projects", texts)?;
+    let service_keys = optional_field(&fields, "opsgate_services", texts)?;
     let grants = Grants {
+        services: KeyGrant::from_keys(service_keys.unwrap_or_default()),
         subject: optional_field(&fields, "subject", text)?,
         freight_token: optional_field(&fields, "mcp_token", token)?,
-        projects: ProjectGrant::from_keys(project_keys.unwrap_or_default()),
+        projects: KeyGrant::from_keys(project_keys.unwrap_or_default()),
         // Nothing but `true` itself grants a write.
         write: fields.get("write") == Some(&Value::Bool(true)),
     };
@@ -36,6 +38,7 @@ pub(super) fn write_session(Session { grants, expires_at }: &Session) -> String 
         "subject": grants.subject,
         "mcp_token": grants.freight_token.as_ref().map(Token::expose),
         "projects": grants.projects.keys(),
+        "opsgate_services": grants.services.keys(),
         "write": grants.write,
         "expires_at": expires_at.map(Timestamp::as_second),
     });

@@ -6,16 +6,15 @@ use opsgate_domain::{
     backend::{BaseUrl, CallContext},
     freight::FreightApi,
     rest::{RestError, RestErrorKind, RestReply, RestRequest},
-    secret::{Token, redact},
-    text::first_chars,
+    secret::Token,
 };
-use reqwest::{
-    Request,
-    header::{AUTHORIZATION, HeaderValue},
-};
+use reqwest::{Request, header::HeaderValue};
 
 use super::FreightWire;
-use crate::upstream::{HttpReply, Upstream, secret_header};
+use crate::{
+    rest,
+    upstream::{HttpReply, Upstream, secret_header},
+};
 
 pub struct FreightClient {
     pub upstream: Arc<Upstream>,
@@ -49,20 +48,15 @@ impl FreightClient {
         token: &Token,
         mut request: Request,
     ) -> Result<HttpReply, RestErrorKind> {
-        let name = &self.wire.token_header;
-        let scheme = if name == AUTHORIZATION { "Bearer " } else { "" };
+        let header = &self.wire.token_header;
         let headers = request.headers_mut();
-        headers.extend(secret_header(name.clone(), &[scheme, token.expose()].concat()));
+        headers.extend(secret_header(
+            header.0.clone(),
+            &[header.usual_prefix(), token.expose()].concat(),
+        ));
         // Without it, ThinkPHP answers errors with an HTML page.
         headers.insert("x-requested-with", HeaderValue::from_static("XMLHttpRequest"));
 
-        let sent = self.upstream.send(request, context.deadline).await;
-        let mut reply = sent.map_err(RestErrorKind::NoReply)?;
-        // A body that is not UTF-8 is not JSON either. Its start may still show that it is an HTML page.
-        if !reply.is_utf8 {
-            reply.text = first_chars(reply.text.trim_start(), 1).to_owned();
-        }
-        reply.text = redact(reply.text, token.expose());
-        Ok(reply)
+        rest::send(&self.upstream, request, context.deadline, [token.expose()]).await
     }
 }

@@ -1,22 +1,17 @@
 //! The settings that fit the gateway to a back end's wire, with our default contract as their defaults.
 
-use std::{
-    collections::{BTreeMap, HashMap},
-    str::FromStr,
-};
+use std::collections::{BTreeMap, HashMap};
 
 use jiff::tz::TimeZone;
 use opsgate_application::freight::FreightTools;
 use opsgate_domain::{code::ErrorCode, setting::SettingError};
-use reqwest::header::{AUTHORIZATION, HeaderName};
-use serde_with::DeserializeFromStr;
 
 use super::enabled_list::EnabledList;
-use crate::rest::{Endpoint, EndpointSettings, Habits, Layout, ListStyle, Method, Route};
+use crate::rest::{Convention, CredentialHeader, Endpoint, EndpointSettings, Habits, Layout, Method, Route};
 
 #[derive(Clone)]
 pub struct WireSettings {
-    pub token_header: TokenHeader,
+    pub token_header: CredentialHeader,
     pub success_code: String,
     pub codes: BTreeMap<String, ErrorCode>,
     pub layout: Layout,
@@ -27,35 +22,25 @@ pub struct WireSettings {
     pub tools: BTreeMap<String, EndpointSettings>,
 }
 
-#[derive(Clone, DeserializeFromStr)]
-pub struct TokenHeader(HeaderName);
-
 /// The settings, checked against the tools.
 pub struct FreightWire {
-    pub(super) token_header: HeaderName,
+    pub(super) token_header: CredentialHeader,
     pub(super) enabled_list: EnabledList,
     endpoints: HashMap<String, Endpoint>,
 }
 
 impl FreightWire {
     pub fn new(settings: &WireSettings, tools: &FreightTools) -> Result<Self, SettingError> {
-        let success_code = settings.success_code.trim().to_owned();
-        if success_code.is_empty() || settings.codes.contains_key(&success_code) {
-            return Err(SettingError::new(
-                "success_code",
-                "must not be empty, or also a failure in freight.codes",
-            ));
-        }
-        let token_header = settings.token_header.0.clone();
+        let token_header = settings.token_header.clone();
         let habits = Habits {
-            success_code,
+            convention: Convention::ThinkPhp,
+            success_code: Some(settings.success_code.trim().to_owned()),
             codes: settings.codes.clone(),
             layout: settings.layout.clone(),
             time_zone: settings.time_zone.clone(),
-            list_style: ListStyle::Brackets,
-            credential_name: token_header.to_string(),
-            route_parameter: Some("s"),
+            credential_name: token_header.0.to_string(),
         };
+        habits.check()?;
 
         let mut endpoints = HashMap::new();
         for tool in tools.iter() {
@@ -90,7 +75,7 @@ impl WireSettings {
 impl Default for WireSettings {
     fn default() -> Self {
         Self {
-            token_header: TokenHeader(AUTHORIZATION),
+            token_header: CredentialHeader::default(),
             success_code: "MCP_0000".to_owned(),
             codes: BTreeMap::new(),
             layout: Layout::default(),
@@ -99,22 +84,5 @@ impl Default for WireSettings {
             enabled_tools_method: Method::Post,
             tools: BTreeMap::new(),
         }
-    }
-}
-
-impl TokenHeader {
-    pub fn is_authorization(&self) -> bool {
-        self.0 == AUTHORIZATION
-    }
-}
-
-impl FromStr for TokenHeader {
-    type Err = &'static str;
-
-    fn from_str(text: &str) -> Result<Self, Self::Err> {
-        text.trim()
-            .parse()
-            .map(Self)
-            .or(Err("must be the name of an HTTP header"))
     }
 }

@@ -5,7 +5,7 @@ use std::{sync::LazyLock, time::Duration};
 use async_trait::async_trait;
 use opsgate_domain::{
     digest::Digest,
-    plant::{LoginRefusals, REFUSALS_COUNT_FOR},
+    login::{LoginRefusals, REFUSALS_COUNT_FOR},
     store::StoreError,
 };
 use redis::Script;

@@ -4,7 +4,8 @@ use async_trait::async_trait;
 use jiff::Timestamp;
 use opsgate_domain::{
     backend::BaseUrl,
-    plant::{IssuedToken, Project, ProjectConfig, Projects, TokenCache},
+    login::IssuedToken,
+    plant::{Project, ProjectConfig, Projects, TokenCache},
     secret::Token,
     store::StoreError,
 };

@@ -15,7 +15,7 @@ use opsgate_domain::{
 use reqwest::header::HeaderName;
 use serde_json::Value;
 
-use super::{ArgumentWire, BodyFormat, EndpointSettings, Habits, ListStyle, Method, Place};
+use super::{ArgumentWire, BodyFormat, Convention, EndpointSettings, Habits, ListStyle, Method, Place};
 
 /// They would change the method, the route, who is asking or from where, or how the request is read.
 const RESERVED_HEADERS: &str = "accept accept-encoding authorization client-ip connection cookie expect forwarded host proxy \
@@ -23,6 +23,8 @@ const RESERVED_HEADERS: &str = "accept accept-encoding authorization client-ip c
     x-method-override x-real-ip x-request-id x-requested-with x-rewrite-url";
 const RESERVED_HEADER_STARTS: [&str; 4] = ["content-", "proxy-", "x-forwarded", "x-original-"];
 const METHOD_OVERRIDE: &str = "_method";
+/// The query parameter from which ThinkPHP takes the route, if a request has it.
+const THINKPHP_ROUTE: &str = "s";
 
 pub(super) struct ArgumentMapping {
     /// The back end's.
@@ -60,6 +62,13 @@ impl ArgumentMapping {
         let mapping = || {
             let destination = destination(habits, endpoint, argument, &wire, &name)?;
             let is_in_json = destination == Destination::Body && endpoint.body != Some(BodyFormat::Form);
+            let mut values = wire.values.clone();
+            let is_flag_for_php =
+                habits.convention == Convention::ThinkPhp && matches!(argument.kind, ArgumentKind::Boolean);
+            if is_flag_for_php && !is_in_json && values.is_empty() {
+                // PHP takes the text `false` for true.
+                values = BTreeMap::from([("true".to_owned(), 1.into()), ("false".to_owned(), 0.into())]);
+            }
             Ok(Self {
                 list: list_style(habits, argument, wire.list, &destination, is_in_json)?,
                 date: wire
@@ -67,7 +76,7 @@ impl ArgumentMapping {
                     .as_deref()
                     .map(|format| DateSpelling::new(format, argument, habits))
                     .transpose()?,
-                values: wire.values.clone(),
+                values,
                 name: name.clone(),
                 destination,
             })
@@ -137,10 +146,14 @@ fn is_reserved(habits: &Habits, name: &str, destination: &Destination) -> bool {
             RESERVED_HEADERS.split_whitespace().any(is_it)
                 || RESERVED_HEADER_STARTS.iter().any(|start| name.starts_with(start))
         }
-        Destination::Query => habits.route_parameter.is_some_and(is_it),
+        Destination::Query => habits.convention == Convention::ThinkPhp && is_it(THINKPHP_ROUTE),
         Destination::Path | Destination::Body => false,
     };
-    is_reserved_there || is_it(&habits.credential_name) || is_it(METHOD_OVERRIDE)
+    is_reserved_there || is_it(&habits.credential_name) || overrides_the_method(&name)
+}
+
+pub(super) fn overrides_the_method(name: &str) -> bool {
+    as_php_reads_it(name) == as_php_reads_it(METHOD_OVERRIDE)
 }
 
 /// PHP takes `x_a` for the header `X-A`, `a.b` for the parameter `a_b`, and `a[]` for `a`.
@@ -165,7 +178,7 @@ fn list_style(
         Some(style) => Ok(Some(style)),
         None if takes_one_text => Ok(Some(ListStyle::Comma)),
         None if is_in_json => Ok(None),
-        None => Ok(Some(habits.list_style)),
+        None => Ok(Some(habits.list_style())),
     }
 }
 

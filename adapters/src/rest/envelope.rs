@@ -4,19 +4,26 @@ use std::collections::BTreeMap;
 
 use opsgate_domain::{
     code::ErrorCode,
+    raw_json::RawJson,
+    records::Scalar,
     rest::{MAX_REPLY_VALUES, RestError, RestErrorKind},
 };
+use serde_json::value::RawValue;
 
-use super::{EndpointSettings, Habits, Node, Pointer};
+use super::{Convention, EndpointSettings, Found, Habits, Node, Pointer};
 
 /// What ThinkPHP sends for a crash: an exception's default code, and PHP's levels for a warning, a notice and a
 /// deprecation.
 const CRASH_CODES: [&str; 4] = ["0", "2", "8", "8192"];
+const NO_CONTENT: u16 = 204;
 
 pub(crate) struct Envelope {
+    convention: Convention,
     code: Pointer,
     msg: Pointer,
-    success_code: String,
+    /// A service's messages are not meant for us, unless the operator has pointed to them.
+    is_msg_quotable: bool,
+    success_code: Option<String>,
     codes: BTreeMap<String, ErrorCode>,
 }
 
@@ -24,9 +31,12 @@ impl Envelope {
     pub(crate) fn new(habits: &Habits, own: &EndpointSettings) -> Self {
         let mut codes = habits.codes.clone();
         codes.extend(own.codes.clone());
+        let stated_msg = own.layout.stated(&habits.layout, |layout| &layout.msg);
         Self {
+            convention: habits.convention,
             code: own.layout.pointer(&habits.layout, |layout| &layout.code, "/code"),
-            msg: own.layout.pointer(&habits.layout, |layout| &layout.msg, "/msg"),
+            is_msg_quotable: habits.convention == Convention::ThinkPhp || stated_msg.is_some(),
+            msg: stated_msg.unwrap_or_else(|| Pointer::of("/msg")),
             success_code: habits.success_code.clone(),
             codes,
         }
@@ -39,40 +49,80 @@ impl Envelope {
         text: &str,
         read_content: impl FnOnce(Node) -> Result<T, RestErrorKind>,
     ) -> Result<T, RestError> {
+        let mut root: Node = self.parse(status, text)?;
+        let checked = self.check_success(status, |pointer| match root.find(pointer.steps()) {
+            Found::Node(node) => code_or_message(node),
+            _ => None,
+        });
+        keeping_the_reply(text, checked.and_then(|()| read_content(root)))
+    }
+
+    /// The same for a reply that stays text.
+    pub(crate) fn open_as_text<T>(
+        &self,
+        status: u16,
+        text: &str,
+        read_content: impl FnOnce(&str) -> Result<T, RestErrorKind>,
+    ) -> Result<T, RestError> {
+        let root = self.parse::<&RawValue>(status, text)?.get();
+        let checked = self.check_success(status, |pointer| {
+            code_or_message(&serde_json::from_str(RawJson::find(root, pointer.steps())?).ok()?)
+        });
+        keeping_the_reply(text, checked.and_then(|()| read_content(root)))
+    }
+
+    fn parse<'a, T: serde::Deserialize<'a>>(&self, status: u16, text: &'a str) -> Result<T, RestErrorKind> {
         if has_too_many_values(text) {
-            return Err(RestErrorKind::TooManyValues.into());
+            return Err(RestErrorKind::TooManyValues);
         }
-        let Ok(mut root) = serde_json::from_str::<Node>(text) else {
-            return Err(not_json(status, text).into());
-        };
-        let content = self.check_success(status, &mut root).and_then(|()| read_content(root));
-        content.map_err(|kind| RestError {
-            kind,
-            raw_reply: Some(text.to_owned()),
+        let json = if status == NO_CONTENT { "[]" } else { text };
+        serde_json::from_str(json).map_err(|_| self.not_json(status, text))
+    }
+
+    fn check_success(
+        &self,
+        status: u16,
+        mut text_at: impl FnMut(&Pointer) -> Option<String>,
+    ) -> Result<(), RestErrorKind> {
+        let is_2xx = (200..300).contains(&status);
+        if is_2xx && self.success_code.is_none() && self.codes.is_empty() {
+            return Ok(());
+        }
+        let code = text_at(&self.code);
+        if is_2xx && code.is_some() && code == self.success_code {
+            return Ok(());
+        }
+        let message = text_at(&self.msg).unwrap_or_default();
+        let may_be_crash = matches!(status, 404 | 405 | 500..);
+        let meant = code
+            .as_deref()
+            .filter(|code| !(may_be_crash && CRASH_CODES.contains(code)));
+        let meaning = meant.and_then(|code| self.meaning_of(code, &message));
+
+        if !is_2xx {
+            let meaning = meaning.unwrap_or(self.meaning_of_status(status));
+            let message = self
+                .quotable(message, meaning)
+                .filter(|_| self.convention == Convention::Rest);
+            return Err(RestErrorKind::HttpError {
+                status,
+                meaning,
+                message,
+            });
+        }
+        if self.success_code.is_none() && meaning.is_none() {
+            return Ok(());
+        }
+        Err(RestErrorKind::Refused {
+            code: code.ok_or_else(|| malformed("code is missing"))?,
+            meaning,
+            message: self.quotable(message, meaning.unwrap_or(ErrorCode::Other)),
         })
     }
 
-    fn check_success(&self, status: u16, root: &mut Node) -> Result<(), RestErrorKind> {
-        let code = root.text_at(self.code.steps());
-        let message = root.text_at(self.msg.steps()).unwrap_or_default();
-        if !(200..300).contains(&status) {
-            let may_be_crash = matches!(status, 404 | 405 | 500..);
-            let meant = code.filter(|code| !(may_be_crash && CRASH_CODES.contains(&code.as_str())));
-            let meaning = meant.and_then(|code| self.meaning_of(&code, &message));
-            return Err(RestErrorKind::HttpError {
-                status,
-                meaning: meaning.unwrap_or(meaning_of_status(status)),
-            });
-        }
-        let code = code.ok_or_else(|| malformed("code is missing"))?;
-        if code == self.success_code {
-            return Ok(());
-        }
-        // The message of any other failure may hold SQL and paths.
-        let meaning = self.meaning_of(&code, &message);
-        let is_for_staff = meaning.is_some_and(|meaning| meaning != ErrorCode::Other);
-        let message = Some(message).filter(|message| is_for_staff && !message.is_empty());
-        Err(RestErrorKind::Refused { code, meaning, message })
+    /// The message of a failure without a known meaning may hold SQL and paths.
+    fn quotable(&self, message: String, meaning: ErrorCode) -> Option<String> {
+        (self.is_msg_quotable && meaning != ErrorCode::Other && !message.is_empty()).then_some(message)
     }
 
     /// Where crashes and refusals share a code, only the message tells them apart.
@@ -83,21 +133,49 @@ impl Envelope {
             .or(self.codes.get(code));
         stated.copied().or_else(|| ErrorCode::from_backend(code))
     }
+
+    fn meaning_of_status(&self, status: u16) -> ErrorCode {
+        match (self.convention, status) {
+            (Convention::Rest, 400 | 422) => ErrorCode::Rejected,
+            (Convention::Rest, 404) => ErrorCode::NotFound,
+            _ => common_meaning_of(status),
+        }
+    }
+
+    fn not_json(&self, status: u16, text: &str) -> RestErrorKind {
+        if text.trim_start().starts_with('<') {
+            // It is not the application's answer to the query.
+            let meaning = common_meaning_of(status);
+            RestErrorKind::HtmlPage { status, meaning }
+        } else if (200..300).contains(&status) {
+            malformed("it is not JSON, or is nested too deeply")
+        } else {
+            RestErrorKind::HttpError {
+                status,
+                meaning: self.meaning_of_status(status),
+                message: None,
+            }
+        }
+    }
 }
 
 pub(crate) fn malformed(check: impl Into<String>) -> RestErrorKind {
     RestErrorKind::Malformed(check.into())
 }
 
-fn not_json(status: u16, text: &str) -> RestErrorKind {
-    let meaning = meaning_of_status(status);
-    if text.trim_start().starts_with('<') {
-        RestErrorKind::HtmlPage { status, meaning }
-    } else if (200..300).contains(&status) {
-        malformed("it is not JSON, or is nested too deeply")
-    } else {
-        RestErrorKind::HttpError { status, meaning }
+/// A code may also be a flag, as in `"success": true`.
+fn code_or_message(node: &Node) -> Option<String> {
+    match node {
+        Node::Scalar(Scalar::Bool(flag)) => Some(flag.to_string()),
+        other => other.to_text(),
     }
+}
+
+fn keeping_the_reply<T>(text: &str, content: Result<T, RestErrorKind>) -> Result<T, RestError> {
+    content.map_err(|kind| RestError {
+        kind,
+        raw_reply: Some(text.to_owned()),
+    })
 }
 
 /// Each value follows a comma or an opening bracket, and counting those costs no memory.
@@ -106,7 +184,7 @@ fn has_too_many_values(text: &str) -> bool {
     text.len() > MAX_REPLY_VALUES && separators.nth(MAX_REPLY_VALUES).is_some()
 }
 
-fn meaning_of_status(status: u16) -> ErrorCode {
+fn common_meaning_of(status: u16) -> ErrorCode {
     match status {
         401 => ErrorCode::SessionInvalid,
         403 => ErrorCode::Forbidden,

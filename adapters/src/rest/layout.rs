@@ -11,6 +11,8 @@ use serde_with::DeserializeFromStr;
 pub struct Layout {
     pub code: Option<Pointer>,
     pub msg: Option<Pointer>,
+    /// What a `json` view is cut from.
+    pub data: Option<Pointer>,
     pub tools: Option<Pointer>,
     /// Into an item of `tools`.
     pub tool_name: Option<Pointer>,
@@ -32,8 +34,15 @@ pub struct Pointer(Vec<String>);
 impl Layout {
     /// A route's own pointer for a part, else its back end's, else the default.
     pub(crate) fn pointer(&self, shared: &Self, part: fn(&Self) -> &Option<Pointer>, default: &str) -> Pointer {
-        let stated = part(self).as_ref().or(part(shared).as_ref());
-        stated.cloned().unwrap_or_else(|| Pointer::of(default))
+        self.stated(shared, part).unwrap_or_else(|| Pointer::of(default))
+    }
+
+    pub(crate) fn stated(&self, shared: &Self, part: fn(&Self) -> &Option<Pointer>) -> Option<Pointer> {
+        part(self).as_ref().or(part(shared).as_ref()).cloned()
+    }
+
+    pub(crate) fn is_about_the_enabled_list(&self) -> bool {
+        self.tools.is_some() || self.tool_name.is_some() || self.tool_flag.is_some()
     }
 }
 
@@ -42,7 +51,7 @@ impl Pointer {
         &self.0
     }
 
-    /// From its text, which starts with `/`.
+    /// From its text, which is empty or starts with `/`.
     pub(crate) fn of(text: &str) -> Self {
         let steps = text.split('/').skip(1);
         Self(steps.map(|step| step.replace("~1", "/").replace("~0", "~")).collect())
@@ -53,9 +62,11 @@ impl FromStr for Pointer {
     type Err = &'static str;
 
     fn from_str(text: &str) -> Result<Self, Self::Err> {
-        if !text.trim().starts_with('/') {
-            return Err("must be a JSON pointer, such as /data/records");
+        match text.trim() {
+            // Strictly, `/` is a member without a name, but people mean the whole reply.
+            "" | "/" => Ok(Self::of("")),
+            text if text.starts_with('/') => Ok(Self::of(text)),
+            _ => Err("must be a JSON pointer, such as /data/records, or / for the whole reply"),
         }
-        Ok(Self::of(text.trim()))
     }
 }

@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 
 use opsgate_domain::{
     backend::BaseUrl,
+    raw_json::RawJson,
     records::{DeclaredColumn, OptionGroup, Record, ReplyData, ReplyKind, Scalar},
     rest::{RestError, RestErrorKind, RestReply},
     setting::SettingError,
@@ -14,7 +15,13 @@ use super::{EndpointSettings, Envelope, FileKeys, Found, Habits, Layout, Node, O
 
 pub(super) struct ReplyMapping {
     envelope: Envelope,
-    content: Content,
+    reading: Reading,
+}
+
+enum Reading {
+    Parts(Box<Content>),
+    /// What is at this pointer stays JSON text.
+    AsText(Pointer),
 }
 
 enum Content {
@@ -22,7 +29,8 @@ enum Content {
     Detail {
         summary: Pointer,
         dotted_keys: Vec<String>,
-        lines: TableMapping,
+        /// `None` for a declared detail without columns.
+        lines: Option<TableMapping>,
     },
     Options {
         groups: Pointer,
@@ -66,12 +74,17 @@ impl ReplyMapping {
             dotted_keys: dotted_keys(view.columns()),
             file: own.file.clone(),
         };
+        let envelope = Envelope::new(habits, own);
         let content = match view.reply_kind() {
+            ReplyKind::Json => {
+                let reading = Reading::AsText(pointer(|layout| &layout.data, ""));
+                return Ok(Self { envelope, reading });
+            }
             ReplyKind::Table => Content::Table(table()),
             ReplyKind::Detail => Content::Detail {
                 summary: summary.clone(),
                 dotted_keys: dotted_keys(view.summary()),
-                lines: table(),
+                lines: view.columns().is_some_and(|list| !list.fields().is_empty()).then(table),
             },
             ReplyKind::Options => Content::Options {
                 groups: pointer(|layout| &layout.groups, "/data/groups"),
@@ -84,15 +97,20 @@ impl ReplyMapping {
             ),
         };
         Ok(Self {
-            envelope: Envelope::new(habits, own),
-            content,
+            envelope,
+            reading: Reading::Parts(Box::new(content)),
         })
     }
 
     pub(super) fn read(&self, back_end: &BaseUrl, status: u16, text: String) -> Result<RestReply, RestError> {
-        let data = self
-            .envelope
-            .open(status, &text, |mut root| self.content.read(&mut root, back_end))?;
+        let data = match &self.reading {
+            Reading::Parts(content) => self
+                .envelope
+                .open(status, &text, |mut root| content.read(&mut root, back_end))?,
+            Reading::AsText(pointer) => self
+                .envelope
+                .open_as_text(status, &text, |root| read_json(root, pointer))?,
+        };
         Ok(RestReply { raw: text, data })
     }
 }
@@ -101,19 +119,40 @@ fn check_settings(habits: &Habits, own: &EndpointSettings, kind: ReplyKind) -> R
     if own.option.is_some() && kind != ReplyKind::Options {
         return Err(SettingError::new("option", "is only for a tool that lists options"));
     }
-    if own.file.is_some() && kind == ReplyKind::Options {
-        return Err(SettingError::new("file", "is not for a tool that lists options"));
+    if own.file.is_some() && matches!(kind, ReplyKind::Options | ReplyKind::Json) {
+        return Err(SettingError::new(
+            "file",
+            "is not for a tool that lists options, or for the json view",
+        ));
     }
-    if own.layout.tools.is_some() || own.layout.tool_name.is_some() || own.layout.tool_flag.is_some() {
+    if own.layout.data.is_some() && kind != ReplyKind::Json {
+        return Err(SettingError::new(
+            "layout.data",
+            "is only for the json view. A table's rows are at layout.records",
+        ));
+    }
+    if own.layout.is_about_the_enabled_list() {
         return Err(SettingError::new(
             "layout",
             "has a pointer into the enabled list, which belongs in freight.layout",
         ));
     }
-    if own.codes.contains_key(&habits.success_code) {
+    if habits
+        .success_code
+        .as_ref()
+        .is_some_and(|code| own.codes.contains_key(code))
+    {
         return Err(SettingError::new("codes", "must not name the success code"));
     }
     Ok(())
+}
+
+fn read_json(root: &str, pointer: &Pointer) -> Result<ReplyData, RestErrorKind> {
+    let json = RawJson::find(root, pointer.steps()).ok_or_else(|| missing("data", pointer))?;
+    Ok(ReplyData {
+        json: json.to_owned(),
+        ..ReplyData::default()
+    })
 }
 
 fn dotted_keys(list: Option<&AllowList>) -> Vec<String> {
@@ -132,10 +171,14 @@ impl Content {
                 summary,
                 dotted_keys,
                 lines,
-            } => Ok(ReplyData {
-                summary: read_summary(root, summary, dotted_keys, &lines.records)?,
-                ..lines.read(root, back_end)?
-            }),
+            } => {
+                let summary = read_summary(root, summary, dotted_keys, lines.as_ref().map(|lines| &lines.records))?;
+                let lines = lines.as_ref().map(|lines| lines.read(root, back_end)).transpose()?;
+                Ok(ReplyData {
+                    summary,
+                    ..lines.unwrap_or_default()
+                })
+            }
             Self::Options {
                 groups,
                 group_names,
@@ -181,7 +224,7 @@ fn read_summary(
     root: &mut Node,
     pointer: &Pointer,
     dotted_keys: &[String],
-    lines: &Pointer,
+    lines: Option<&Pointer>,
 ) -> Result<Record, RestErrorKind> {
     let node = match root.find(pointer.steps()) {
         Found::Node(Node::Scalar(Scalar::Null)) => return Err(RestErrorKind::NothingFound),
@@ -192,7 +235,7 @@ fn read_summary(
     let mut summary = node
         .into_record(dotted_keys)
         .ok_or_else(|| malformed("summary is not an object"))?;
-    if let Some([key_of_lines, ..]) = lines.steps().strip_prefix(pointer.steps()) {
+    if let Some([key_of_lines, ..]) = lines.and_then(|lines| lines.steps().strip_prefix(pointer.steps())) {
         summary.retain(|(key, _)| key != key_of_lines);
     }
     Ok(summary)

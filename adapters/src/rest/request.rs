@@ -19,7 +19,7 @@ use url::form_urlencoded;
 
 use super::{
     BodyFormat, EndpointSettings, Habits, ListStyle, Method, Route,
-    argument::{ArgumentMapping, Destination, text_of},
+    argument::{ArgumentMapping, Destination, overrides_the_method, text_of},
     route::segment,
 };
 use crate::upstream::{RequestBody, request};
@@ -65,6 +65,18 @@ impl RequestMapping {
             (Method::Post, format) => Some(format.unwrap_or(BodyFormat::Json)),
         };
         check_path(&settings.path, arguments)?;
+        let own_names = settings.path.query_names();
+        if settings.is_declared
+            && own_names
+                .iter()
+                .chain(settings.fixed.keys())
+                .any(|name| overrides_the_method(name))
+        {
+            return Err(SettingError::new(
+                "",
+                "sends _method, but a declared tool only reads. Remove it",
+            ));
+        }
         let mut mappings = BTreeMap::new();
         for argument in arguments {
             mappings.insert(argument.name.clone(), ArgumentMapping::new(habits, settings, argument)?);
@@ -175,7 +187,8 @@ fn check_path(path: &Route, arguments: &[Argument]) -> Result<(), SettingError> 
         Some(name) => Err(SettingError::new(
             "path",
             format!(
-                "has {{{name}}}, but the arguments that every call has are [{}]",
+                "has {{{name}}}, but the arguments that every call has are [{}]. One in the path must be required, or \
+                 have a default",
                 usable.join(", ")
             ),
         )),
@@ -199,7 +212,7 @@ fn fixed_parameters(
         parameters.push(Parameter {
             name: name.clone(),
             value: value.clone(),
-            list: Some(habits.list_style),
+            list: Some(habits.list_style()),
         });
     }
     Ok(parameters)

@@ -2,7 +2,7 @@
 
 use std::str::FromStr;
 
-use opsgate_domain::rest::Unsendable;
+use opsgate_domain::{backend::BaseUrl, rest::Unsendable};
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 use serde_with::DeserializeFromStr;
 
@@ -25,7 +25,17 @@ impl Route {
         Self(vec![Piece::Literal(path)])
     }
 
-    pub(super) fn arguments(&self) -> impl Iterator<Item = &str> {
+    /// Puts a base path in front, unless the back end's address already ends with it.
+    pub fn below(mut self, base_path: &str, base_url: Option<&BaseUrl>) -> Self {
+        let base_path = format!("/{}", base_path.trim().trim_matches('/'));
+        let is_in_address = base_url.is_some_and(|address| address.url().path().ends_with(&base_path));
+        if base_path != "/" && !is_in_address {
+            self.0.insert(0, Piece::Literal(base_path));
+        }
+        self
+    }
+
+    pub(crate) fn arguments(&self) -> impl Iterator<Item = &str> {
         self.0.iter().filter_map(|piece| match piece {
             Piece::Argument(name) => Some(name.as_str()),
             Piece::Literal(_) => None,
@@ -42,7 +52,7 @@ impl Route {
     }
 
     /// `segment_for` gives an argument's encoded value.
-    pub(super) fn fill(&self, segment_for: impl Fn(&str) -> String) -> String {
+    pub(crate) fn fill(&self, segment_for: impl Fn(&str) -> String) -> String {
         let mut path = String::new();
         for piece in &self.0 {
             match piece {

@@ -3,7 +3,8 @@
 use std::{collections::BTreeMap, str::FromStr};
 
 use jiff::tz::TimeZone;
-use opsgate_domain::{backend::BaseUrl, code::ErrorCode};
+use opsgate_domain::{backend::BaseUrl, code::ErrorCode, setting::SettingError};
+use reqwest::header::{AUTHORIZATION, HeaderName};
 use serde::Deserialize;
 use serde_json::Value;
 use serde_with::DeserializeFromStr;
@@ -13,21 +14,51 @@ use super::{Layout, Route};
 /// What all the routes of one back end have in common.
 #[derive(Clone)]
 pub struct Habits {
-    pub success_code: String,
+    pub convention: Convention,
+    /// Without one, a 2xx status is success.
+    pub success_code: Option<String>,
     /// What the back end's own codes mean.
     pub codes: BTreeMap<String, ErrorCode>,
     pub layout: Layout,
     pub time_zone: Option<TimeZone>,
-    /// For a list in a query or a form.
-    pub list_style: ListStyle,
+
     /// No argument may have this name.
     pub credential_name: String,
-    /// The query parameter from which the framework takes the route, if a request has it.
-    pub route_parameter: Option<&'static str>,
+}
+
+/// What a back end's framework does, unless the settings say otherwise.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Convention {
+    /// Lists have brackets, the parameter `s` chooses the route, and a 404 is a crash.
+    ThinkPhp,
+    /// Lists are repeated, and a 400, 404 or 422 is an answer to the query.
+    Rest,
+}
+
+impl Habits {
+    pub(crate) fn check(&self) -> Result<(), SettingError> {
+        match &self.success_code {
+            Some(code) if code.is_empty() || self.codes.contains_key(code) => Err(SettingError::new(
+                "success_code",
+                "must not be empty, or also a failure in codes",
+            )),
+            _ => Ok(()),
+        }
+    }
+
+    /// For a list in a query or a form.
+    pub(super) fn list_style(&self) -> ListStyle {
+        match self.convention {
+            Convention::ThinkPhp => ListStyle::Brackets,
+            Convention::Rest => ListStyle::Repeat,
+        }
+    }
 }
 
 #[derive(Clone)]
 pub struct EndpointSettings {
+    /// Whether the operator has vouched only for a read, so that nothing may change the method.
+    pub is_declared: bool,
     pub method: Method,
     pub path: Route,
     pub body: Option<BodyFormat>,
@@ -106,6 +137,7 @@ impl EndpointSettings {
     /// A route that follows the default contract.
     pub fn at(path: Route) -> Self {
         Self {
+            is_declared: false,
             method: Method::Post,
             path,
             body: None,
@@ -190,5 +222,37 @@ pub fn one_of<T: Copy>(text: &str, words: &[(&str, T)]) -> Result<T, String> {
             "must be one of {:?}",
             Vec::from_iter(words.iter().map(|(word, _)| word))
         )),
+    }
+}
+
+/// The header that carries a credential.
+#[derive(Clone, DeserializeFromStr)]
+pub struct CredentialHeader(pub(crate) HeaderName);
+
+impl CredentialHeader {
+    pub fn is_authorization(&self) -> bool {
+        self.0 == AUTHORIZATION
+    }
+
+    /// What stands in front of a token.
+    pub fn usual_prefix(&self) -> &'static str {
+        if self.is_authorization() { "Bearer " } else { "" }
+    }
+}
+
+impl Default for CredentialHeader {
+    fn default() -> Self {
+        Self(AUTHORIZATION)
+    }
+}
+
+impl FromStr for CredentialHeader {
+    type Err = &'static str;
+
+    fn from_str(text: &str) -> Result<Self, Self::Err> {
+        text.trim()
+            .parse()
+            .map(Self)
+            .or(Err("must be the name of an HTTP header"))
     }
 }

@@ -5,10 +5,11 @@ use opsgate_domain::{
     backend::CallContext,
     call::{RequestId, Transport},
     digest::Digest,
+    login::{IssuedToken, LoginError},
     non_empty::NonEmpty,
     plant::{
-        IssuedToken, LoginError, OnlineStatus, OnlineStatusQuery, PageRequest, PlantAccess, PlantError, PointKeys,
-        Policies, Project, Strategy, StrategySearch, SystemCode, SystemSearch,
+        OnlineStatus, OnlineStatusQuery, PageRequest, PlantAccess, PlantError, PointKeys, Policies, Project, Strategy,
+        StrategySearch, SystemCode, SystemSearch,
     },
     secret::Token,
     store::StoreError,

@@ -1,9 +1,10 @@
 use std::time::Duration;
 
 use opsgate_domain::{
-    access::ProjectGrant,
+    access::KeyGrant,
     call::{RequestId, Transport},
-    plant::{LoginError, PlantError, Project, ProjectState, Projects},
+    login::LoginError,
+    plant::{PlantError, Project, ProjectState, Projects},
     store::StoreError,
 };
 use secrecy::SecretString;
@@ -41,7 +42,7 @@ impl ProjectAdmin<'_> {
     /// Adds the project, or updates the one with its key.
     pub async fn save(&self, project: &Project) -> Result<SavedProject, StoreError> {
         self.ports.projects.save(project).await?;
-        Ok(match self.list().await?.state(&project.key, &ProjectGrant::All) {
+        Ok(match self.list().await?.state(&project.key, &KeyGrant::All) {
             Some(ProjectState::Disabled(_)) => SavedProject::StillDisabled,
             _ => SavedProject::Enabled,
         })
@@ -50,7 +51,7 @@ impl ProjectAdmin<'_> {
     /// Only after a login with the new password has worked.
     pub async fn change_password(&self, key: &str, password: SecretString) -> Result<(), PasswordError> {
         let projects = self.list().await.map_err(PasswordError::Store)?;
-        let project = match projects.state(key, &ProjectGrant::All) {
+        let project = match projects.state(key, &KeyGrant::All) {
             Some(ProjectState::Enabled(project) | ProjectState::Disabled(Some(project))) => project,
             Some(_) => return Err(PasswordError::BrokenEntry),
             None => return Err(PasswordError::NoSuchProject),

@@ -1,14 +1,20 @@
+use std::sync::Arc;
+
 use opsgate_domain::{JsonObject, access::Caller, call::RequestId, records::ReplyKind, tool::Effect};
 
 use crate::{
     Call, Confirmation, Failure, Gateway, Progress,
-    freight::{EnabledList, FreightConnector, Probe},
+    freight::{EnabledList, FreightConnector},
     presenter::FieldReport,
+    probe::Probe,
+    service::ServiceConnector,
 };
 
 /// Tries tools as a caller would. It never writes a point or starts an export.
 pub struct ToolHealth<'a> {
     pub gateway: &'a Gateway,
+    pub freight: &'a FreightConnector,
+    pub services: &'a [Arc<ServiceConnector>],
     pub caller: Caller,
 }
 
@@ -28,6 +34,14 @@ pub struct FreightFindings {
     pub enabled: EnabledList,
     /// The enabled tools that list options, which are the ones that need no argument.
     pub option_tools: Vec<(String, ToolFinding)>,
+}
+
+#[derive(Debug)]
+pub struct ServiceFindings {
+    /// `None` for a service without one.
+    pub login: Option<Result<(), Failure>>,
+    /// The first tool that needs no argument. `None` if there is none, or if the login failed.
+    pub tool: Option<(String, ToolFinding)>,
 }
 
 impl ToolHealth<'_> {
@@ -52,27 +66,44 @@ impl ToolHealth<'_> {
         }
     }
 
-    /// `None` unless the tool is a freight read.
-    pub async fn probe(
-        &self,
-        freight: &FreightConnector,
-        tool: &str,
-        arguments: JsonObject,
-    ) -> Option<Result<Probe, Failure>> {
-        let tool = freight
-            .tool(tool)
+    /// `None` unless the tool is a read of the freight back end or of a service.
+    pub async fn probe(&self, name: &str, arguments: JsonObject) -> Option<Result<Probe, Failure>> {
+        for service in self.services {
+            if let Some(tool) = service.tools.find(name) {
+                return Some(
+                    service
+                        .probe(tool, arguments, RequestId::new(self.caller.transport))
+                        .await,
+                );
+            }
+        }
+        let tool = self
+            .freight
+            .tool(name)
             .filter(|tool| tool.definition().effect == Effect::Read)?;
-        Some(freight.probe(tool, arguments, &self.caller).await)
+        Some(self.freight.probe(tool, arguments, &self.caller).await)
+    }
+
+    pub async fn check_service(&self, service: &ServiceConnector) -> ServiceFindings {
+        let login = service.check_login(&RequestId::new(self.caller.transport)).await;
+        let mut tools = service.tools.definitions().into_iter();
+        let simple_tool = tools.find(|tool| tool.arguments().iter().all(|argument| !argument.required));
+        let tool = match (&login, simple_tool) {
+            (Some(Err(_)), _) | (_, None) => None,
+            (_, Some(tool)) => Some((tool.name.clone(), self.check_tool(&tool.name, JsonObject::new()).await)),
+        };
+        ServiceFindings { login, tool }
     }
 
     /// It fails if the enabled list cannot be had.
-    pub async fn check_freight(&self, freight: &FreightConnector) -> Result<FreightFindings, Failure> {
-        let enabled = freight
+    pub async fn check_freight(&self) -> Result<FreightFindings, Failure> {
+        let enabled = self
+            .freight
             .enabled_list(&self.caller, &RequestId::new(self.caller.transport))
             .await?;
         let mut option_tools = Vec::new();
         for tool in &enabled.tools {
-            if freight.tool(&tool.name).map(|tool| tool.view.reply_kind()) == Some(ReplyKind::Options) {
+            if self.freight.tool(&tool.name).map(|tool| tool.view.reply_kind()) == Some(ReplyKind::Options) {
                 option_tools.push((tool.name.clone(), self.check_tool(&tool.name, JsonObject::new()).await));
             }
         }

@@ -4,7 +4,7 @@
 //! `"users_choice"`, and a `"kind"` of `"pasted_list"`, `"point_value"`, `"first_day"` or `"last_day"`. A number must be
 //! a `u32` with a `range`. The snapshot of each tool's schema shows what was derived.
 
-use opsgate_domain::tool::{Argument, ArgumentKind, DayEdge};
+use opsgate_domain::tool::{Argument, ArgumentKind, Bounds, DayEdge};
 use schemars::{JsonSchema, generate::SchemaSettings};
 use serde_json::Value;
 
@@ -44,10 +44,7 @@ fn kind_of(schema: &Value) -> ArgumentKind {
         Some("point_value") => ArgumentKind::PointValue,
         Some("first_day") => ArgumentKind::Date(DayEdge::Start),
         Some("last_day") => ArgumentKind::Date(DayEdge::End),
-        Some("integer") => ArgumentKind::Integer {
-            min: bound("minimum"),
-            max: bound("maximum"),
-        },
+        Some("integer") => ArgumentKind::Integer(Bounds::between(bound("minimum"), bound("maximum"))),
         Some("boolean") => ArgumentKind::Boolean,
         Some("array") => ArgumentKind::List(Box::new(kind_of(keyword(schema, "items")))),
         Some("object") => ArgumentKind::Object(members_of(schema)),

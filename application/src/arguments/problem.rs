@@ -6,7 +6,7 @@ use opsgate_domain::{
     freight::NumberError,
     rest::Unsendable,
     text::{MAX_LIST_ITEMS, MAX_TEXT_CHARS, quoted},
-    tool::Argument,
+    tool::{Argument, Bounds},
 };
 
 use crate::{ErrorForm, Failure, Language};
@@ -33,10 +33,11 @@ pub(crate) enum Problem {
     TooLong,
     TooManyItems,
     NotAChoice(String),
-    NotAnIntegerIn {
-        min: u64,
-        max: u64,
-    },
+    NotAnIntegerIn(Bounds),
+    NotANumberIn(Bounds),
+    TooManyDigits,
+    NoNumber,
+    Numbers(Explanation),
     NotABoolean,
     NotAnObject,
     BrokenJson,
@@ -83,6 +84,11 @@ impl ArgumentError {
         }
     }
 
+    /// What is wrong, as the rest of a sentence about the argument.
+    pub(crate) fn in_english(&self) -> String {
+        self.problem.explanation().english
+    }
+
     pub(crate) fn into_failure(self, language: Language, form: ErrorForm) -> Failure {
         let path = if self.path.is_empty() { "arguments" } else { &self.path };
         let cause = format!("bad value for {path}");
@@ -106,7 +112,8 @@ impl ArgumentError {
     }
 }
 
-struct Explanation {
+#[derive(Debug, Clone)]
+pub(crate) struct Explanation {
     english: String,
     chinese: String,
 }
@@ -153,10 +160,11 @@ impl Problem {
             Self::NotAChoice(choices) => {
                 Explanation::new(format!("must be one of {choices}"), format!("应为以下之一：{choices}"))
             }
-            Self::NotAnIntegerIn { min, max } => Explanation::new(
-                format!("must be an integer from {min} to {max}"),
-                format!("应为 {min} 到 {max} 之间的整数"),
-            ),
+            Self::NotAnIntegerIn(bounds) => explanation_of_bounds(bounds, "an integer", "整数"),
+            Self::NotANumberIn(bounds) => explanation_of_bounds(bounds, "a number", "数字"),
+            Self::TooManyDigits => Explanation::new("has more digits than can be sent", "位数太多，无法原样发送"),
+            Self::NoNumber => Explanation::new("holds no number", "其中没有号码"),
+            Self::Numbers(explanation) => explanation.clone(),
             Self::NotABoolean => Explanation::new("must be true or false", "应为 true 或 false"),
             Self::NotAnObject => Explanation::new("must be an object", "应为对象"),
             Self::BrokenJson => Explanation::new(
@@ -175,6 +183,19 @@ impl Problem {
             Self::Rule(rule) => Explanation::new(rule, rule),
         }
     }
+}
+
+fn explanation_of_bounds(bounds: &Bounds, english: &str, chinese: &str) -> Explanation {
+    let (in_english, in_chinese) = match (&bounds.min, &bounds.max) {
+        (Some(min), Some(max)) => (format!(" from {min} to {max}"), format!(" {min} 到 {max} 之间的")),
+        (Some(min), None) => (format!(" of at least {min}"), format!("不小于 {min} 的")),
+        (None, Some(max)) => (format!(" of at most {max}"), format!("不大于 {max} 的")),
+        (None, None) => (String::new(), String::new()),
+    };
+    Explanation::new(
+        format!("must be {english}{in_english}"),
+        format!("应为{in_chinese}{chinese}"),
+    )
 }
 
 fn explanation_of_unsendable(reason: Unsendable) -> Explanation {
@@ -214,14 +235,24 @@ impl From<&str> for Problem {
 impl From<NumberError> for Problem {
     fn from(error: NumberError) -> Self {
         match error {
-            NumberError::InnerSpace(number) => Self::Rule(format!(
-                "{} 中间有空格，无法判断是一个号码还是两个；请向用户确认，多个号码用逗号或换行分隔",
-                quoted(&number)
-            )),
-            NumberError::Scientific(number) => Self::Rule(format!(
-                "{} 已被 Excel 转成科学计数法，原始位数已丢失；请把该列设为文本后重新取得号码",
-                quoted(&number)
-            )),
+            NumberError::InnerSpace(number) => {
+                let number = quoted(&number);
+                Self::Numbers(Explanation::new(
+                    format!(
+                        "has {number}, which could be one number or two; ask the user, and part numbers with commas"
+                    ),
+                    format!("{number} 中间有空格，无法判断是一个号码还是两个；请向用户确认，多个号码用逗号或换行分隔"),
+                ))
+            }
+            NumberError::Scientific(number) => {
+                let number = quoted(&number);
+                Self::Numbers(Explanation::new(
+                    format!(
+                        "has {number}, whose digits Excel has lost; set that column to text, and get the number again"
+                    ),
+                    format!("{number} 已被 Excel 转成科学计数法，原始位数已丢失；请把该列设为文本后重新取得号码"),
+                ))
+            }
             NumberError::OtherType { heading, given } => Self::Rule(format!(
                 "粘贴的内容标明是{}，但要查的是{}；请向用户确认号码类型",
                 heading.label(),

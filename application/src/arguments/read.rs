@@ -8,11 +8,11 @@ use opsgate_domain::{
 };
 use serde_json::Value;
 
-use super::{ArgumentError, Problem};
+use super::{
+    ArgumentError, Problem,
+    number::{self, EXACT_FLOATS_END},
+};
 use crate::closest_name;
-
-/// From here on, a float cannot hold every integer.
-const EXACT_FLOATS_END: f64 = (1_u64 << 53) as f64;
 
 pub(crate) fn read(declared: &[Argument], mut sent: JsonObject) -> Result<JsonObject, ArgumentError> {
     refuse_undeclared(declared, &sent)?;
@@ -76,7 +76,8 @@ fn read_value(kind: &ArgumentKind, value: Value) -> Result<Value, ArgumentError>
         ArgumentKind::Text => within_limit(text(value)?)?,
         ArgumentKind::PointValue => within_limit(point_value(value)?)?,
         ArgumentKind::Choice(choices) => choice(choices, &text(value)?)?,
-        ArgumentKind::Integer { min, max } => integer(&value, *min, *max)?,
+        ArgumentKind::Integer(bounds) => number::integer(&value, bounds)?,
+        ArgumentKind::Decimal(bounds) => number::decimal(&value, bounds)?,
         ArgumentKind::Boolean => boolean(&value)?,
         ArgumentKind::Date(_) => typed_date(&text(value)?).map_err(Problem::from)?.to_string().into(),
         ArgumentKind::List(item_kind) => list(item_kind, items(value)?)?,
@@ -115,22 +116,18 @@ fn within_limit(text: String) -> Result<Value, Problem> {
 }
 
 fn choice(choices: &[String], sent: &str) -> Result<Value, Problem> {
-    match choices.iter().find(|choice| choice.eq_ignore_ascii_case(sent.trim())) {
-        Some(choice) => Ok(choice.as_str().into()),
-        None => Err(Problem::NotAChoice(choices.join(", "))),
+    let sent = sent.trim();
+    if choices.iter().any(|choice| choice == sent) {
+        return Ok(sent.into());
     }
-}
-
-fn integer(value: &Value, min: u64, max: u64) -> Result<Value, Problem> {
-    let number = match value {
-        Value::String(text) => text.trim().parse().ok(),
-        other => other.as_f64(),
-    };
-    match number {
-        Some(number) if number.fract() == 0.0 && (min as f64..=max as f64).contains(&number) => {
-            Ok((number as u64).into())
-        }
-        _ => Err(Problem::NotAnIntegerIn { min, max }),
+    // Choices may differ in nothing but their letter case, as `m` for minutes and `M` for months do.
+    let in_any_case: Vec<_> = choices
+        .iter()
+        .filter(|choice| choice.eq_ignore_ascii_case(sent))
+        .collect();
+    match in_any_case.as_slice() {
+        [only] => Ok(only.as_str().into()),
+        _ => Err(Problem::NotAChoice(choices.join(", "))),
     }
 }
 

@@ -3,7 +3,6 @@
 use opsgate_domain::{
     code::ErrorCode,
     rest::{RestError, RestErrorKind},
-    text::first_chars,
     tool::View,
 };
 
@@ -11,10 +10,7 @@ use super::{BAD_ARGUMENT_FORM, LANGUAGE};
 use crate::{
     Cause, Failure,
     arguments::{ArgumentError, Problem},
-    presenter::markdown,
 };
-
-const QUOTED_MESSAGE_CHARS: usize = 200;
 
 pub(super) fn of_argument(error: ArgumentError) -> Failure {
     error.into_failure(LANGUAGE, BAD_ARGUMENT_FORM)
@@ -50,16 +46,9 @@ pub(super) fn of_option_list(failure: Failure) -> Failure {
 
 /// The view that shows the back end's own columns is also the only one that shows its own message.
 pub(super) fn of_query(error: RestError, view: &View) -> Failure {
-    let mut failure = of_request(error);
-    if let (
-        View::BackendColumns(_),
-        Cause::Rest(RestErrorKind::Refused {
-            message: Some(message), ..
-        }),
-    ) = (view, &*failure.cause)
-    {
-        failure.message.push_str("\n货运系统提示：");
-        markdown::push_text(&mut failure.message, first_chars(message, QUOTED_MESSAGE_CHARS));
+    let failure = of_request(error);
+    match view {
+        View::BackendColumns(_) => failure.quoting_the_back_end("货运系统提示："),
+        _ => failure,
     }
-    failure
 }

@@ -5,11 +5,12 @@ use std::{collections::BTreeMap, sync::Arc};
 use opsgate_domain::{
     freight::FilterOption,
     paging::Paging,
-    setting::{SettingError, are_distinct},
-    tool::{AllowList, Argument, ArgumentKind, Field, View},
+    setting::SettingError,
+    tool::{Argument, ArgumentKind},
 };
 
-use super::{ArgumentSettings, FreightSettings, FreightTool, ToolSettings, tool::OptionSource};
+use super::{FreightSettings, FreightTool, tool::OptionSource};
+use crate::tool_settings::{ArgumentSettings, ToolSettings, fit_view};
 
 /// Without the first, the second means nothing.
 const DEPENDENT_ARGUMENTS: [(&str, &str); 2] = [(Paging::PAGE, Paging::LIMIT), ("numbers", "number_type")];
@@ -22,11 +23,10 @@ impl FreightTool {
         if let Some(permission) = &own.permission {
             self.permission.clone_from(permission);
         }
-        if !own.arguments.is_empty() {
+        if own.declaration.is_none() && !own.arguments.is_empty() {
             self.fit_arguments(&own.arguments)?;
         }
-        let ignored = [shared.ignored_fields.as_slice(), &own.ignored_fields].concat();
-        fit_view(Arc::make_mut(&mut self.view), own, &ignored)
+        fit_view(Arc::make_mut(&mut self.view), own, &shared.ignored_fields)
     }
 
     fn fit_arguments(&mut self, settings: &BTreeMap<String, ArgumentSettings>) -> Result<(), SettingError> {
@@ -129,67 +129,5 @@ fn narrow_choices(argument: &mut Argument, values: &BTreeMap<String, String>) ->
         choices.retain(|choice| values.contains_key(choice));
         argument.description += &format!("此系统只支持 {}。", choices.join("、"));
     }
-    Ok(())
-}
-
-fn fit_view(view: &mut View, own: &ToolSettings, ignored: &[String]) -> Result<(), SettingError> {
-    let has_groups = matches!(view, View::Options { .. });
-    for (setting, is_set, is_taken) in [
-        ("columns", own.columns.is_some(), view.columns().is_some()),
-        ("summary", own.summary.is_some(), view.summary().is_some()),
-        ("groups", own.groups.is_some(), has_groups),
-    ] {
-        if is_set && !is_taken {
-            return Err(SettingError::new(setting, format!("this tool takes no {setting}")));
-        }
-    }
-    match view {
-        View::Table(list) | View::BackendColumns(list) => replace_fields(list, "columns", &own.columns, ignored)?,
-        View::Detail { summary, lines } => {
-            replace_fields(summary, "summary", &own.summary, ignored)?;
-            replace_fields(lines, "columns", &own.columns, ignored)?;
-        }
-        // These need all that they list: ignoring a `status` column must not take away the status filter.
-        View::Options { groups, option, .. } => {
-            if let Some(kept) = &own.groups {
-                keep_groups(groups, kept)?;
-            }
-            groups.ignore_unlisted(ignored);
-            option.ignore_unlisted(ignored);
-        }
-        View::Files(file) => file.ignore_unlisted(ignored),
-    }
-    Ok(())
-}
-
-fn replace_fields(
-    list: &mut AllowList,
-    setting: &str,
-    replacement: &Option<Vec<Field>>,
-    ignored: &[String],
-) -> Result<(), SettingError> {
-    if let Some(fields) = replacement
-        && (fields.is_empty() || !are_distinct(fields.iter().map(|field| field.key.as_str())))
-    {
-        return Err(SettingError::new(
-            setting,
-            "must list at least one key, and each key once",
-        ));
-    }
-    *list = AllowList::new(replacement.as_deref().unwrap_or(list.fields()).to_vec(), ignored);
-    Ok(())
-}
-
-fn keep_groups(groups: &mut AllowList, kept: &[String]) -> Result<(), SettingError> {
-    let mut fields = groups.fields().to_vec();
-    let ours = Vec::from_iter(fields.iter().map(|field| field.key.as_str())).join(", ");
-    fields.retain(|field| kept.contains(&field.key));
-    if fields.is_empty() || fields.len() < kept.len() {
-        return Err(SettingError::new(
-            "groups",
-            format!("must map one or more of [{ours}] to the back end's keys"),
-        ));
-    }
-    *groups = AllowList::new(fields, &[]);
     Ok(())
 }

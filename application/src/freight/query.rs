@@ -1,21 +1,13 @@
 //! One call, from top to bottom:
 //! typed query → enabled list → filters → request → is it the last page, and does it hold what was searched for?
 
-use opsgate_domain::{
-    JsonObject,
-    access::Caller,
-    call::RequestId,
-    freight::FreightQuery,
-    paging::{More, PagePlace, Paging},
-    records::ReplyData,
-};
+use opsgate_domain::{JsonObject, access::Caller, call::RequestId, freight::FreightQuery, paging::Paging};
 
 use super::{Employee, FreightConnector, FreightTool, failure, filter_check::FilterCheck, number_check};
-use crate::{Connector, ConnectorCall, Failure, Records, ToolOutput};
+use crate::{Connector, ConnectorCall, Failure, Records, ToolOutput, last_page::next_page_proves_it_last};
 
 /// A query that the employee may make, with its filters checked.
 pub(super) struct ReadyQuery<'a> {
-    pub tool: &'a FreightTool,
     pub employee: Employee<'a>,
     pub arguments: JsonObject,
     paging: Option<Paging>,
@@ -31,8 +23,9 @@ impl FreightConnector {
         let query = self.prepare(tool, call.arguments, call.caller, call.request_id).await?;
         let paging = query.paging;
 
-        let mut reply = query.employee.ask(tool, query.arguments.clone()).await?;
-        reply.data.is_known_to_be_last = query.next_page_proves_it_last(&reply.data).await;
+        let ask = |arguments| query.employee.ask(tool, arguments);
+        let mut reply = ask(query.arguments.clone()).await?;
+        reply.data.is_known_to_be_last = next_page_proves_it_last(&reply.data, &query.arguments, ask).await;
         if query.arguments.contains_key("keyword") {
             self.checked_options
                 .keep_those_shown(&query.employee, tool, &reply.data)
@@ -43,6 +36,7 @@ impl FreightConnector {
         notes.extend(number_check::notes(&query.typed, &tool.view, &reply.data, paging));
         Ok(ToolOutput::Records(Box::new(Records {
             view: tool.view.clone(),
+            language: self.language(),
             data: reply.data,
             paging,
             notes,
@@ -70,31 +64,11 @@ impl FreightConnector {
         }
         let filter_notes = FilterCheck::new(self, tool, &employee).apply(&mut arguments).await?;
         Ok(ReadyQuery {
-            tool,
             employee,
             arguments,
             paging,
             typed,
             filter_notes,
         })
-    }
-}
-
-impl ReadyQuery<'_> {
-    /// It asks only where the figures cannot tell a short last page from a page that the back end has cut.
-    async fn next_page_proves_it_last(&self, data: &ReplyData) -> bool {
-        let place = PagePlace::of(data, self.paging);
-        let (Some(paging), More::OnlyIfPagesAreSmaller) = (self.paging, place.more) else {
-            return false;
-        };
-        let mut arguments = self.arguments.clone();
-        let page = paging.page + 1;
-        Paging { page, ..paging }.add_to(&mut arguments);
-        match self.employee.ask(self.tool, arguments).await {
-            // Past the end, some back ends give the last page again. But so does one that ignores the page's number, so
-            // that counts only if it has stated which page this is.
-            Ok(next) => next.data.records.is_empty() || (data.page.is_some() && next.data.records == data.records),
-            Err(_) => false,
-        }
     }
 }

@@ -2,7 +2,7 @@
 
 use std::{collections::BTreeMap, time::Duration};
 
-use opsgate_domain::tool::Field;
+use crate::tool_settings::ToolSettings;
 
 #[derive(Debug, Clone)]
 pub struct FreightSettings {
@@ -11,32 +11,6 @@ pub struct FreightSettings {
     /// Keys that the back end sends and we drop; `*` stands for every unlisted one.
     pub ignored_fields: Vec<String>,
     pub tools: BTreeMap<String, ToolSettings>,
-}
-
-/// Each replaces what the tool has by default.
-#[derive(Debug, Clone, Default)]
-pub struct ToolSettings {
-    /// Its name in the enabled list.
-    pub permission: Option<String>,
-    pub timeout: Option<Duration>,
-    pub arguments: BTreeMap<String, ArgumentSettings>,
-    pub columns: Option<Vec<Field>>,
-    pub summary: Option<Vec<Field>>,
-    /// The option groups that the back end has.
-    pub groups: Option<Vec<String>>,
-    /// Besides those of all tools.
-    pub ignored_fields: Vec<String>,
-}
-
-#[derive(Debug, Clone, PartialEq, Eq)]
-pub enum ArgumentSettings {
-    AsItIs,
-    /// The route lacks it.
-    Off,
-    /// From a choice, or a filter's label, to the back end's value.
-    Values(BTreeMap<String, String>),
-    /// A filter whose text is sent as it is given.
-    Unchecked,
 }
 
 impl Default for FreightSettings {

@@ -2,6 +2,7 @@
 
 use std::{sync::Arc, time::Duration};
 
+use foldhash::HashMap;
 use opsgate_domain::{
     JsonObject,
     freight::{FilterOption, FreightQuery},
@@ -11,15 +12,18 @@ use opsgate_domain::{
 use schemars::JsonSchema;
 use serde::de::DeserializeOwned;
 
-use super::{FreightSettings, ToolSettings, tools};
+use super::{FreightSettings, LANGUAGE, tools};
 use crate::{
     arguments::{self, ArgumentError, paging_arguments},
+    tool_settings::ToolSettings,
     typed_tool::TypedTool,
 };
 
 /// All the tools, fitted to one back end, in the order in which clients see them.
 pub struct FreightTools {
     tools: Vec<FreightTool>,
+    /// By name.
+    positions: HashMap<String, usize>,
     pub(super) timeout: Duration,
 }
 
@@ -60,20 +64,42 @@ impl FreightTools {
         if settings.port_file_types.is_empty() {
             return Err(SettingError::new("port_file_types", "must not be empty"));
         }
-        let mut all = Self {
-            tools: tools::all(&settings.port_file_types),
-            timeout: settings.timeout,
-        };
-        if let Some(name) = settings.tools.keys().find(|name| all.find(name).is_none()) {
-            return Err(SettingError::new(format!("tools.{name}"), "names no freight tool"));
+        let mut tools = tools::all(&settings.port_file_types);
+        let built_in: Vec<_> = tools.iter().map(|tool| tool.definition().name.clone()).collect();
+        for (name, own) in &settings.tools {
+            let setting = format!("tools.{name}");
+            match (&own.declaration, built_in.contains(name)) {
+                (None, true) => {}
+                (Some(declaration), false) => {
+                    let tool = FreightTool::declared(name, declaration, own);
+                    tools.push(tool.map_err(|error| error.inside(&setting))?);
+                }
+                (None, false) => {
+                    let problem =
+                        "names no freight tool. Correct the name, or declare the tool by giving it a description";
+                    return Err(SettingError::new(setting, problem));
+                }
+                (Some(_), true) => {
+                    let problem =
+                        "is built in, so it takes no description. Remove that, or give your tool another name";
+                    return Err(SettingError::new(setting, problem));
+                }
+            }
         }
+
         let by_default = ToolSettings::default();
-        for tool in &mut all.tools {
+        let mut positions = HashMap::default();
+        for (position, tool) in tools.iter_mut().enumerate() {
             let name = tool.definition().name.clone();
             let fitted = tool.fit(settings, settings.tools.get(&name).unwrap_or(&by_default));
             fitted.map_err(|error| error.inside(&format!("tools.{name}")))?;
+            positions.insert(name, position);
         }
-        Ok(all)
+        Ok(Self {
+            tools,
+            positions,
+            timeout: settings.timeout,
+        })
     }
 
     pub fn iter(&self) -> impl Iterator<Item = &FreightTool> {
@@ -85,7 +111,7 @@ impl FreightTools {
     }
 
     pub(super) fn find(&self, name: &str) -> Option<&FreightTool> {
-        self.iter().find(|tool| tool.definition().name == name)
+        self.tools.get(*self.positions.get(name)?)
     }
 }
 
@@ -96,15 +122,16 @@ impl FreightTool {
         A: JsonSchema + DeserializeOwned + 'static,
     {
         let mut arguments = arguments::declared_by::<A>();
-        arguments.extend(paging_arguments());
+        arguments.extend(paging_arguments(LANGUAGE));
         arguments.sort_by(|one, other| one.name.cmp(&other.name));
         Self::new(ToolDefinition::new(text, Effect::Read, arguments), view, to_query)
     }
 
-    pub(super) fn new<A>(definition: ToolDefinition, view: View, to_query: ToQuery<A>) -> Self
-    where
-        A: DeserializeOwned + 'static,
-    {
+    pub(super) fn new<A: DeserializeOwned>(
+        definition: ToolDefinition,
+        view: View,
+        to_query: impl Fn(A) -> Result<FreightQuery, ArgumentError> + Send + Sync + 'static,
+    ) -> Self {
         Self {
             permission: definition.name.clone(),
             typed: TypedTool::with_definition(definition, to_query),

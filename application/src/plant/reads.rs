@@ -7,7 +7,7 @@ use opsgate_domain::{
     plant::{OnlineStatusQuery, PlantAccess, PlantApi, PlantError, Project, StrategySearch, SystemSearch},
 };
 
-use super::{PlantState, logins::TokenSource, notes, platform_failure};
+use super::{PlantState, notes, platform_failure};
 use crate::{Failure, ToolOutput};
 
 pub(super) enum PlantQuery {
@@ -24,20 +24,8 @@ pub(super) async fn read(
 ) -> Result<ToolOutput, Failure> {
     let api = &*state.ports.api;
     let account = state.logins.account(project);
-    let mut lease = account.lease(context).await?;
-    let mut reply = ask(api, &account.access(context, &lease), query).await;
-
-    // Another process may have logged in already, and a second login could end its token.
-    if met_expired_token(&reply) {
-        lease = account.renew(context, &lease, TokenSource::CacheOrLogin).await?;
-        reply = ask(api, &account.access(context, &lease), query).await;
-
-        // That process's token was just as stale. A login of our own is the last try.
-        if met_expired_token(&reply) && lease.logged_in_at.is_none() {
-            lease = account.renew(context, &lease, TokenSource::Login).await?;
-            reply = ask(api, &account.access(context, &lease), query).await;
-        }
-    }
+    let read_with = |token| ask(api, account.login.access(context, token), query);
+    let reply = account.read(context, read_with, met_expired_token).await?;
     reply.map_err(|error| platform_failure("", error))
 }
 
@@ -45,18 +33,18 @@ fn met_expired_token(reply: &Result<ToolOutput, PlantError>) -> bool {
     reply.as_ref().is_err_and(|error| error.is_token_expired)
 }
 
-async fn ask(api: &dyn PlantApi, access: &PlantAccess, query: &PlantQuery) -> Result<ToolOutput, PlantError> {
+async fn ask(api: &dyn PlantApi, access: PlantAccess, query: &PlantQuery) -> Result<ToolOutput, PlantError> {
     let (note, json) = match query {
         PlantQuery::Systems(search) => {
-            let reply = api.systems(access, search).await?;
+            let reply = api.systems(&access, search).await?;
             (notes::about_page(&reply, search.page), reply.json)
         }
         PlantQuery::Strategies(search) => {
-            let reply = api.strategies(access, search).await?;
+            let reply = api.strategies(&access, search).await?;
             (notes::about_page(&reply, search.page), reply.json)
         }
         PlantQuery::OnlineStatus(query) => {
-            let reply = api.online_status(access, query).await?;
+            let reply = api.online_status(&access, query).await?;
             (notes::about_missing_codes(&reply.facts, query), reply.json)
         }
     };

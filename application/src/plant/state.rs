@@ -3,9 +3,9 @@ use std::{sync::Arc, time::Duration};
 use opsgate_domain::{
     access::SessionStore,
     clock::Clock,
+    login::LoginRefusals,
     plant::{
-        AuditLog, LoginRefusals, PlantApi, PlantAuth, PointLedger, PolicySource, ProjectConfig, TicketStore,
-        TokenCache, WritePauses,
+        AuditLog, PlantApi, PlantAuth, PointLedger, PolicySource, ProjectConfig, TicketStore, TokenCache, WritePauses,
     },
 };
 

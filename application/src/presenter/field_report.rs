@@ -8,12 +8,15 @@ use opsgate_domain::{
     tool::{AllowList, Listing, View},
 };
 
-use super::{ViewError, backend_columns, present_records};
+use super::{ViewError, backend_columns, json, present_records};
 use crate::{Records, ToolOutput};
 
 #[derive(Debug, Default, PartialEq, Eq)]
 pub struct FieldReport {
+    /// For a `json` view, the dotted paths.
     pub came: BTreeSet<String>,
+    /// Paths that came, and that a `json` view does not show.
+    pub not_shown: BTreeSet<String>,
     /// Keys that came, and are neither listed nor ignored.
     pub unknown: BTreeSet<String>,
     /// Keys that are listed, and did not come.
@@ -43,7 +46,7 @@ impl FieldReport {
         let data = &records.data;
         let mut report = Self {
             is_empty: records.view.columns().is_some() && data.records.is_empty(),
-            lacks_total: records.paging.is_some() && data.total.is_none(),
+            lacks_total: records.view.columns().is_some() && records.paging.is_some() && data.total.is_none(),
             ..Self::default()
         };
         let mut table_keys = keys(&data.records);
@@ -62,6 +65,10 @@ impl FieldReport {
                 report.compare(option, keys(data.groups.iter().flat_map(|group| &group.options)));
             }
             View::Files(list) => report.compare(list, keys(&data.files)),
+            View::Json(fields) => {
+                report.came = json::paths_in(&data.json).unwrap_or_default();
+                report.not_shown = report.came.iter().filter(|path| !fields.shows(path)).cloned().collect();
+            }
         }
         report
     }

@@ -8,6 +8,7 @@ use opsgate_domain::{
 use serde::Serialize;
 
 use super::{Presented, ViewError, assemble, markdown, row::Row};
+use crate::Language;
 
 #[derive(Serialize)]
 struct Content<'a> {
@@ -23,15 +24,20 @@ struct File<'a> {
     link_target: String,
 }
 
-pub(super) fn present(list: &AllowList, data: &ReplyData, notes: Vec<String>) -> Result<Presented, ViewError> {
+pub(super) fn present(
+    list: &AllowList,
+    data: &ReplyData,
+    language: Language,
+    notes: Vec<String>,
+) -> Result<Presented, ViewError> {
     let mut files = Vec::new();
     for record in &data.files {
         files.push(read_file(list, record)?);
     }
     let heading = if files.is_empty() {
-        "没有生成文件。"
+        language.pick("There is no file.", "没有生成文件。")
     } else {
-        "已生成文件：\n"
+        language.pick("Files:\n", "已生成文件：\n")
     };
     let mut text = heading.to_owned();
     for file in &files {
@@ -48,7 +54,7 @@ fn read_file<'a>(list: &AllowList, record: &'a Record) -> Result<File<'a>, ViewE
         return Err(ViewError::malformed("a file lacks its label or its url"));
     };
     if url.contains(REDACTED) {
-        return Err(ViewError::malformed("a file's url holds the employee's token"));
+        return Err(ViewError::malformed("a file's url holds the token"));
     }
     let Some(link_target) = markdown::link_target(url) else {
         return Err(ViewError::malformed("a file's url is not http or https"));

@@ -77,7 +77,9 @@ pub(super) fn present_detail(
     }
 
     let details = Table::read(line_list, data)?;
-    details.push_markdown(&mut text, pagination);
+    if !line_list.fields().is_empty() {
+        details.push_markdown(&mut text, pagination);
+    }
     // A plan without lines has still been found.
     let is_found_without_lines = !summary.is_empty() && pagination.is_first_page();
     notes.extend(pagination.note(data.records.is_empty() && !is_found_without_lines));

@@ -6,7 +6,10 @@ use opsgate_application::admin::{
     PasswordError, PauseAdmin, PauseError, PlantHealth, ProjectAdmin, SavedProject, SystemSample, ToolFinding,
     WrongToken,
 };
-use opsgate_domain::plant::*;
+use opsgate_domain::{
+    login::{LoginError, LoginRefusals},
+    plant::*,
+};
 
 use crate::harness::*;
 

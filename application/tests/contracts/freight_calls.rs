@@ -1,4 +1,4 @@
-use opsgate_application::{admin::ToolFinding, freight::ToolSettings};
+use opsgate_application::{admin::ToolFinding, tool_settings::ToolSettings};
 use opsgate_domain::{
     backend::UpstreamError,
     code::ErrorCode,
@@ -32,6 +32,7 @@ async fn the_enabled_list_is_asked_before_every_call_and_closes_on_any_failure()
             data: data(json!({})),
         }),
         Err(RestErrorKind::HttpError {
+            message: None,
             status: 403,
             meaning: ErrorCode::Forbidden,
         }

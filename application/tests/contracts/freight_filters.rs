@@ -1,6 +1,6 @@
 //! A filter is one of the employee's own options, or the call is refused.
 
-use opsgate_application::freight::ArgumentSettings;
+use opsgate_application::tool_settings::ArgumentSettings;
 use opsgate_domain::{backend::UpstreamError, records::ReplyData, rest::RestErrorKind};
 use serde_json::{Value, json};
 

@@ -1,7 +1,8 @@
 //! What a tool's settings make of its definition.
 
-use opsgate_application::freight::{
-    ArgumentSettings, ArgumentSettings::*, FreightSettings, FreightTools, ToolSettings,
+use opsgate_application::{
+    freight::{FreightSettings, FreightTools},
+    tool_settings::{ArgumentSettings, ArgumentSettings::*, ToolSettings},
 };
 use opsgate_domain::{
     rest::{RestErrorKind, Unsendable},
@@ -105,7 +106,7 @@ async fn tools_may_share_a_permission_of_the_back_ends_own() {
             .await
             .ends_with(&["query_order", ORDERS, "query_track"].map(String::from))
     );
-    let findings = harness.tool_health().check_freight(&harness.freight).await.unwrap();
+    let findings = harness.tool_health().check_freight().await.unwrap();
     assert_eq!(findings.enabled.other_names, ["fee/index"]);
 }
 

@@ -1,6 +1,6 @@
 //! What a page's note says about the rest of the result, and about the numbers that were searched for.
 
-use opsgate_application::freight::ArgumentSettings;
+use opsgate_application::tool_settings::ArgumentSettings;
 use opsgate_domain::{rest::RestErrorKind, tool::Field};
 use serde_json::{Value, json};
 

@@ -1,6 +1,9 @@
 //! `doctor --probe` finds the arguments that a route ignores.
 
-use opsgate_application::freight::{ArgumentEffect, ArgumentSettings, Probe};
+use opsgate_application::{
+    probe::{ArgumentEffect, Probe},
+    tool_settings::ArgumentSettings,
+};
 use opsgate_domain::{code::ErrorCode, records::ReplyData, rest::RestErrorKind};
 use serde_json::{Value, json};
 
@@ -19,7 +22,7 @@ async fn effects(setup: Setup, tool: &str, arguments: Value) -> String {
     let harness = setup.build();
     let probe = harness
         .tool_health()
-        .probe(&harness.freight, tool, arguments.as_object().unwrap().clone())
+        .probe(tool, arguments.as_object().unwrap().clone())
         .await;
     let Some(Ok(Probe::Effects(effects))) = probe else {
         return format!("{probe:?}");
@@ -47,6 +50,7 @@ async fn each_argument_is_changed_in_turn() {
             ORDERS if arguments["customer"] == "3" || has("channel") => rows(1, "other"),
             ORDERS if has("numbers") && arguments["number_type"] == "order_no" => Err(RestErrorKind::NothingFound),
             ORDERS if has("created_to") => Err(RestErrorKind::HttpError {
+                message: None,
                 status: 500,
                 meaning: ErrorCode::Other,
             }),
@@ -92,7 +96,7 @@ async fn a_number_is_changed_at_its_end_and_a_choice_to_the_others() {
 async fn a_caller_without_a_token_probes_nothing() {
     let harness = Setup::default().build().into_session(&[]);
     let arguments = example(ORDERS).as_object().unwrap().clone();
-    let probe = harness.tool_health().probe(&harness.freight, ORDERS, arguments).await;
+    let probe = harness.tool_health().probe(ORDERS, arguments).await;
     assert_fails(probe.unwrap(), "MCP_1002", "未开通");
 }
 

@@ -20,10 +20,11 @@ use opsgate_application::{
     presenter::Presented,
 };
 use opsgate_domain::{
-    access::{Caller, Grants, ProjectGrant, Session, SessionId},
+    access::{Caller, Grants, KeyGrant, Session, SessionId},
     backend::CallContext,
     call::Transport,
     freight::MockFreightApi,
+    login::LoginError,
     plant::*,
     records::ReplyData,
     rest::{RestError, RestErrorKind, RestReply},
@@ -92,7 +93,7 @@ struct DelayedAuth(MockPlantAuth, Duration);
 
 #[async_trait]
 impl PlantAuth for DelayedAuth {
-    async fn login(&self, context: &CallContext, project: &Project) -> Result<Token, LoginError> {
+    async fn login(&self, context: &CallContext, project: &Project) -> Result<Token, LoginError<PlantError>> {
         let outcome = self.0.login(context, project).await;
         if !self.1.is_zero() {
             tokio::time::sleep(self.1).await;
@@ -152,7 +153,7 @@ impl Setup {
     }
 
     /// Answers logins with these outcomes, and then with the last one again. It gives one item per login.
-    pub(crate) fn plant_logins(&mut self, mut outcomes: Vec<Result<Token, LoginError>>) -> Seen<()> {
+    pub(crate) fn plant_logins(&mut self, mut outcomes: Vec<Result<Token, LoginError<PlantError>>>) -> Seen<()> {
         let (logins, see) = Seen::new();
         self.auth.expect_login().returning(move |_, _| {
             see(());
@@ -294,6 +295,8 @@ impl Harness {
     pub(crate) fn tool_health(&self) -> ToolHealth<'_> {
         ToolHealth {
             gateway: &self.gateway,
+            freight: &self.freight,
+            services: &[],
             caller: self.caller.clone(),
         }
     }
@@ -316,7 +319,7 @@ impl Harness {
 
     /// Makes the caller an HTTP session with these projects and nothing else.
     pub(crate) fn into_session(mut self, projects: &[&str]) -> Self {
-        let projects = ProjectGrant::Only(projects.iter().map(|key| key.to_string()).collect());
+        let projects = KeyGrant::Only(projects.iter().map(|key| key.to_string()).collect());
         self.caller = Caller {
             transport: Transport::Http,
             grants: Grants {
@@ -335,9 +338,9 @@ impl Harness {
         self.caller.session = SessionId::parse(&format!("GWS_{subject}"));
         self.caller.grants = Grants {
             subject: Some(subject.into()),
-            projects: ProjectGrant::Only(vec!["a".into(), "b".into()]),
+            projects: KeyGrant::Only(vec!["a".into(), "b".into()]),
             write: true,
-            freight_token: None,
+            ..Grants::default()
         };
         self.store_session();
     }

@@ -1,6 +1,6 @@
 use futures_util::future::join_all;
 use opsgate_application::Failure;
-use opsgate_domain::{plant::*, secret::Token};
+use opsgate_domain::{login::LoginError, plant::*, secret::Token};
 use serde_json::json;
 use tokio::time::{advance, sleep};
 
@@ -24,14 +24,14 @@ fn platform(setup: &mut Setup, stale: &'static [&str]) -> Seen<String> {
     seen
 }
 
-fn refused() -> Result<Token, LoginError> {
+fn refused() -> Result<Token, LoginError<PlantError>> {
     Err(LoginError::Refused(plant_error(PlantErrorKind::Refused {
         platform_code: "1001".into(),
     })))
 }
 
 /// Another gateway on the same stores, whose one login has this outcome.
-fn process(stores: &Stores, login: Result<Token, LoginError>) -> Harness {
+fn process(stores: &Stores, login: Result<Token, LoginError<PlantError>>) -> Harness {
     let mut setup = Setup {
         stores: stores.clone(),
         ..Setup::default()

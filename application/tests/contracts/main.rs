@@ -16,5 +16,6 @@ mod markdown;
 mod pipeline;
 mod plant_reads;
 mod presenter;
+mod services;
 mod toy_connector;
 mod writes;

@@ -44,6 +44,7 @@ async fn the_list_is_the_callers_plant_tools_and_then_the_enabled_freight_tools(
 async fn a_connector_that_cannot_answer_fails_the_whole_list_by_name() {
     let mut setup = Setup::with_projects();
     let error = RestErrorKind::HttpError {
+        message: None,
         status: 401,
         meaning: ErrorCode::SessionInvalid,
     };

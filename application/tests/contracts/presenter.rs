@@ -1,8 +1,4 @@
-use opsgate_application::{
-    Failure,
-    freight::{FreightSettings, ToolSettings},
-    presenter::Presented,
-};
+use opsgate_application::{Failure, freight::FreightSettings, presenter::Presented, tool_settings::ToolSettings};
 use opsgate_domain::tool::{Field, ValueFormat};
 use serde_json::{Value, json};
 
@@ -306,7 +302,7 @@ async fn anything_outside_the_lists_fails_closed_and_the_log_names_the_check() {
         (
             FILES,
             file("http://h/f?token=[redacted]"),
-            "a file's url holds the employee's token",
+            "a file's url holds the token",
         ),
         (FILES, file("javascript:alert(1)"), "a file's url is not http or https"),
         (FILES, file("ftp://host/file"), "a file's url is not http or https"),

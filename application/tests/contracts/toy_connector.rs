@@ -10,7 +10,7 @@ use opsgate_application::{
 use opsgate_domain::{
     access::Caller,
     call::RequestId,
-    tool::{AllowList, Argument, ArgumentKind, Effect, ToolDefinition, ToolText, View},
+    tool::{AllowList, Argument, ArgumentKind, Bounds, Effect, ToolDefinition, ToolText, View},
 };
 use serde_json::json;
 
@@ -32,7 +32,7 @@ impl Connector for Toy {
         };
         let times = Argument {
             default: Some(json!(1)),
-            ..Argument::optional("times", "How often.", ArgumentKind::Integer { min: 1, max: 3 })
+            ..Argument::optional("times", "How often.", ArgumentKind::Integer(Bounds::between(1, 3)))
         };
         let column = Argument::optional("key", "The key of its one record.", ArgumentKind::Text);
         vec![tool("echo", vec![times]), tool("table", vec![column])]
@@ -63,6 +63,7 @@ impl Connector for Toy {
             match call.arguments.get("key").and_then(|key| key.as_str()) {
                 None => ToolOutput::json(json!(call.arguments).to_string()),
                 Some(key) => ToolOutput::Records(Box::new(Records {
+                    language: Language::English,
                     view: Arc::new(if key == "url" {
                         View::files()
                     } else {
@@ -131,6 +132,8 @@ async fn its_records_go_through_the_one_presenter() {
         "cannot be shown",
     );
     let health = ToolHealth {
+        freight: &harness.freight,
+        services: &[],
         gateway: &harness.gateway,
         caller: harness.caller.clone(),
     };

@@ -1,10 +1,12 @@
 //! Words the findings of the health checks, each with the setting or command that mends it.
 
 mod freight;
-mod freight_mends;
+mod mends;
 mod plant;
 mod report;
+mod service;
 mod serving;
+mod tool;
 
 use opsgate_domain::backend::UpstreamError;
 use report::Report;
@@ -28,21 +30,22 @@ pub(super) async fn run(app: &App, file: &ConfigFile, options: Options) -> Resul
     let mut report = Report::default();
     if let Some((tool, arguments)) = options.call.split_first() {
         let arguments = super::input::tool_arguments(arguments)?;
-        freight::check_call(app, &mut report, tool, arguments.clone()).await?;
+        tool::check_call(app, &mut report, tool, arguments.clone()).await?;
         if options.probe && report.has_passed() {
-            freight::probe(app, &mut report, tool, arguments).await?;
+            tool::probe(app, &mut report, tool, arguments).await?;
         }
         return report.verdict();
     }
     report.ok("configuration", &source_of_settings(app, file));
     let project_count = plant::check(app, &mut report).await;
     freight::check(app, &mut report).await;
+    service::check(app, &mut report).await;
     serving::check(app, &mut report).await;
-    if project_count == Some(0) && !app.freight.is_set_up() {
+    if project_count == Some(0) && !app.freight.is_set_up() && app.services.is_empty() {
         report.warn(
             "tools",
             "no connector is set up",
-            "Run `opsgate project add`, or set freight.base_url.",
+            "Run `opsgate project add`, set freight.base_url, or declare a service.",
         );
     }
     report.verdict()

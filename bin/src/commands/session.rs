@@ -1,7 +1,7 @@
 use jiff::Timestamp;
 use opsgate_application::access::{RevokeError, WhichSessions};
 use opsgate_domain::{
-    access::{Grants, ProjectGrant, Session, StoredSession},
+    access::{Grants, KeyGrant, Session, StoredSession},
     secret::Token,
     text::quoted,
 };
@@ -34,6 +34,9 @@ pub(crate) struct Issue {
     /// A plant project that it opens, or '*' for all; may be repeated
     #[arg(long = "project", value_name = "KEY", value_parser = plain_text)]
     projects: Vec<String>,
+    /// A service that it opens, or '*' for all; may be repeated
+    #[arg(long = "service", value_name = "KEY", value_parser = plain_text)]
+    services: Vec<String>,
     /// Allow point writes, within each project's policy
     #[arg(long, requires = "projects")]
     write: bool,
@@ -62,6 +65,7 @@ struct Listed<'a> {
     hash: &'a str,
     subject: Option<String>,
     projects: Vec<String>,
+    services: Vec<String>,
     write: bool,
     freight: bool,
     expires_at: Option<Timestamp>,
@@ -86,13 +90,19 @@ async fn issue(app: &App, options: Issue) -> Result<(), Error> {
     };
     if !options.projects.is_empty() {
         warn_of_unknown_projects(app, &options.projects).await;
-    } else if freight_token.is_none() {
-        terminal::note("This session opens no tool. Grant some with --project or --freight-token-stdin.");
+    } else if freight_token.is_none() && options.services.is_empty() {
+        terminal::note("This session opens no tool. Grant some with --project, --service or --freight-token-stdin.");
+    }
+    for key in &options.services {
+        if key != "*" && !app.config.services.contains_key(key) {
+            terminal::note(&format!("There is no service {} in the settings yet.", quoted(key)));
+        }
     }
     let grants = Grants {
         subject: Some(options.subject),
         freight_token,
-        projects: ProjectGrant::from_keys(options.projects),
+        projects: KeyGrant::from_keys(options.projects),
+        services: KeyGrant::from_keys(options.services),
         write: options.write,
     };
     let id = app.sessions().issue(grants, Some(options.ttl.0)).await?;
@@ -117,7 +127,7 @@ async fn warn_of_unknown_projects(app: &App, keys: &[String]) {
 async fn list(app: &App, json: bool) -> Result<(), Error> {
     let sessions = app.sessions().list().await?;
     let listed: Vec<_> = sessions.iter().map(Listed::of).collect();
-    let headers = ["HASH", "SUBJECT", "PROJECTS", "WRITE", "FREIGHT", "EXPIRES"];
+    let headers = ["HASH", "SUBJECT", "PROJECTS", "SERVICES", "WRITE", "FREIGHT", "EXPIRES"];
     let if_empty = "There is no session. Issue one with `opsgate session issue`.";
     Ok(terminal::print_list(&listed, json, headers, Listed::row, if_empty)?)
 }
@@ -145,6 +155,7 @@ impl<'a> Listed<'a> {
         Self {
             hash: stored.digest.short(),
             projects: grants.projects.keys(),
+            services: grants.services.keys(),
             write: grants.write,
             freight: grants.freight_token.is_some(),
             subject: grants.subject,
@@ -153,7 +164,7 @@ impl<'a> Listed<'a> {
         }
     }
 
-    fn row(&self) -> [String; 6] {
+    fn row(&self) -> [String; 7] {
         let yes_no = |flag| if flag { "yes" } else { "no" }.to_owned();
         let expires = self.expires_at.map_or("not stated".to_owned(), |time| time.to_string());
         let subject = self.subject.clone().or(self.problem.clone()).unwrap_or_default();
@@ -161,6 +172,7 @@ impl<'a> Listed<'a> {
             self.hash.to_owned(),
             subject,
             self.projects.join(" "),
+            self.services.join(" "),
             yes_no(self.write),
             yes_no(self.freight),
             expires,

@@ -15,7 +15,8 @@ pub(super) async fn run(app: &App, options: Options) -> Result<(), Error> {
     let tools = app.gateway.list(&app.local_caller(Transport::Cli)).await.outcome?;
     if tools.is_empty() {
         terminal::note(
-            "No tool is available. Add a plant with `opsgate project add`, or set freight.base_url and freight.token.",
+            "No tool is available. Add a plant with `opsgate project add`, set freight.base_url and freight.token, or \
+             declare a service.",
         );
     }
     if options.json {

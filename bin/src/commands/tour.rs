@@ -44,10 +44,12 @@ impl Tour {
     async fn run(self) -> Result<(), Error> {
         let tools = self.0.list_all_tools().await.map_err(broken)?.len();
         terminal::print(&format!(
-            "An MCP client has connected and sees {tools} tools. Both back ends are simulations on this machine."
+            "An MCP client has connected and sees {tools} tools. The back ends are simulations on this machine."
         ))?;
         self.plant().await?;
         self.freight().await?;
+        heading("Any REST system: a tool that is declared in the settings shows only its listed fields")?;
+        self.call("wms_stock", json!({"sku": "LAMP-08"})).await?;
         heading("What to try next")?;
         Ok(terminal::print(NEXT)?)
     }

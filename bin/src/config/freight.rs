@@ -3,8 +3,8 @@
 use std::{collections::BTreeMap, num::NonZeroU16};
 
 use opsgate_adapters::{
-    freight::{FreightWire, TokenHeader, WireSettings},
-    rest::{Layout, Method, Route},
+    freight::{FreightWire, WireSettings},
+    rest::{CredentialHeader, Layout, Method, Route},
     upstream::DEFAULT_MAX_IN_FLIGHT,
 };
 use opsgate_application::freight::{FreightSettings, FreightTools};
@@ -13,11 +13,9 @@ use serde::Deserialize;
 use serde_with::{DisplayFromStr, serde_as};
 
 use super::{
-    invalid,
-    tool::{Codes, ToolSection},
+    tool::{Codes, ToolSection, settings_of_each},
     values::{List, Period, Zone},
 };
-use crate::error::Error;
 
 #[serde_as]
 #[derive(Deserialize)]
@@ -25,7 +23,7 @@ use crate::error::Error;
 pub(crate) struct FreightSection {
     pub base_url: Option<BaseUrl>,
     pub token: Option<Token>,
-    pub token_header: TokenHeader,
+    pub token_header: CredentialHeader,
     pub timeout: Period,
     #[serde_as(as = "DisplayFromStr")]
     pub max_in_flight: NonZeroU16,
@@ -42,13 +40,14 @@ pub(crate) struct FreightSection {
 
 impl FreightSection {
     /// The tools as the settings fit them, and their wire.
-    pub(crate) fn fitted(&self) -> Result<(FreightTools, FreightWire), Error> {
-        let fit = || {
-            let tools = FreightTools::new(&self.settings()?)?;
-            let wire = FreightWire::new(&self.wire_settings(), &tools)?;
-            Ok((tools, wire))
-        };
-        fit().map_err(|error: SettingError| invalid(&format!("freight.{}", error.setting), &error.problem))
+    pub(super) fn fitted(&self) -> Result<(FreightTools, FreightWire), SettingError> {
+        let tools = FreightTools::new(&self.settings()?)?;
+        let wire = FreightWire::new(&self.wire_settings(), &tools)?;
+        Ok((tools, wire))
+    }
+
+    pub(super) fn declares(&self, tool: &str) -> bool {
+        self.tools.get(tool).is_some_and(ToolSection::is_declared)
     }
 
     pub(crate) fn has_columns_for(&self, tool: &str) -> bool {
@@ -56,25 +55,19 @@ impl FreightSection {
     }
 
     fn settings(&self) -> Result<FreightSettings, SettingError> {
-        let mut tools = BTreeMap::new();
-        for (name, tool) in &self.tools {
-            let settings = tool.settings(self.timezone.as_ref().map(|zone| &zone.0));
-            tools.insert(
-                name.clone(),
-                settings.map_err(|error| error.inside(&format!("tools.{name}")))?,
-            );
-        }
         Ok(FreightSettings {
             timeout: self.timeout.0,
             port_file_types: self.port_file_types.0.clone(),
             ignored_fields: self.ignored_fields.0.clone(),
-            tools,
+            tools: settings_of_each(&self.tools, self.timezone.as_ref())?,
         })
     }
 
     fn wire_settings(&self) -> WireSettings {
-        let endpoint =
-            |(name, tool): (&String, &ToolSection)| (name.clone(), tool.endpoint(WireSettings::default_path(name)));
+        let endpoint = |(name, tool): (&String, &ToolSection)| {
+            let path = tool.path().unwrap_or_else(|| WireSettings::default_path(name));
+            (name.clone(), tool.endpoint(path, self.base_url.as_ref()))
+        };
         WireSettings {
             token_header: self.token_header.clone(),
             success_code: self.success_code.clone(),

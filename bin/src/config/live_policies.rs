@@ -5,7 +5,7 @@ use std::sync::{Mutex, PoisonError};
 use opsgate_application::plant::plant_tools;
 use opsgate_domain::plant::{Policies, PolicySource};
 
-use super::{Config, ConfigFile};
+use super::{Config, ConfigFile, Files};
 use crate::error::Error;
 
 /// Reads the file each time that it is asked. A watch could miss an editor's rename, and a time stamp a quick edit.
@@ -16,8 +16,8 @@ pub(crate) struct LivePolicies {
 }
 
 struct LastValid {
-    /// The file's text, so that it is parsed only when it has changed.
-    text: String,
+    /// They are parsed only when they have changed.
+    files: Files,
     policies: Policies,
 }
 
@@ -26,7 +26,7 @@ impl LivePolicies {
         Self {
             file,
             last: Mutex::new(LastValid {
-                text: config.source_text.clone(),
+                files: config.files.clone(),
                 policies: config.plant.policies(),
             }),
         }
@@ -46,15 +46,18 @@ impl PolicySource for LivePolicies {
 
 impl LastValid {
     fn update(&mut self, file: &ConfigFile) -> Result<(), Error> {
-        let text = file.read_text()?;
-        if self.text != text {
-            let config: Config = file.parse(&text)?;
-            // A file that would stop a start also stops `opsgate writes pause`, so it must stop writes.
-            let (freight_tools, _) = config.freight.fitted()?;
-            config.check_quota_names(&[plant_tools(), freight_tools.definitions()].concat())?;
-            self.policies = config.plant.policies();
-            self.text = text;
+        if self.files.are_unchanged(file) {
+            return Ok(());
         }
+        let config = Config::load(file)?;
+        // A file that would stop a start also stops `opsgate writes pause`, so it must stop writes.
+        let mut tools = [plant_tools(), config.fitted_freight()?.0.definitions()].concat();
+        for (_, service) in config.fitted_services()? {
+            tools.extend(service.tools.definitions());
+        }
+        config.check_tool_names(&tools)?;
+        self.policies = config.plant.policies();
+        self.files = config.files;
         Ok(())
     }
 }

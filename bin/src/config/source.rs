@@ -2,16 +2,18 @@
 
 use std::{
     collections::HashMap,
-    env, fs, io,
+    env, io,
     path::{self, Path, PathBuf},
 };
 
-use config::{ConfigError, Environment, File, FileFormat};
+use config::{ConfigError, Environment, FileFormat, Format, Source, Value};
 use etcetera::{BaseStrategy, base_strategy::choose_native_strategy};
+use opsgate_domain::setting::SettingError;
 use serde::de::DeserializeOwned;
 
-use super::invalid;
-use crate::error::Error;
+use crate::{error::Error, text_file};
+
+pub(super) type Table = config::Map<String, Value>;
 
 const FILE_VARIABLE: &str = "OPSGATE_CONFIG";
 
@@ -51,31 +53,15 @@ impl ConfigFile {
         self.path.parent().unwrap_or(&self.path)
     }
 
-    pub(super) fn read<T: DeserializeOwned>(&self) -> Result<T, Error> {
-        self.parse(&self.read_text()?)
-    }
-
-    pub(super) fn parse<T: DeserializeOwned>(&self, text: &str) -> Result<T, Error> {
-        parse(text, environment())
-            .map_err(|error| Error::Usage(format!("{error}\nThe file is {}.", self.path.display())))
-    }
-
     pub(super) fn read_text(&self) -> Result<String, Error> {
-        let path = self.path.display();
-        let bytes = match fs::read(&self.path) {
-            Ok(bytes) => bytes,
-            Err(error) if error.kind() == io::ErrorKind::NotFound && !self.is_named => Vec::new(),
-            Err(error) => {
-                return Err(Error::Usage(format!(
-                    "cannot read {path}: {error}. Check the path, or write the file with `opsgate init`."
-                )));
-            }
-        };
-        let (text, _, is_garbled) = encoding_rs::UTF_8.decode(&bytes);
-        if is_garbled {
-            return Err(Error::Usage(format!("{path} is not UTF-8. Save it as UTF-8.")));
+        match text_file::read(&self.path) {
+            Ok(text) => Ok(text),
+            Err(error) if error.kind() == io::ErrorKind::NotFound && !self.is_named => Ok(String::new()),
+            Err(error) if error.kind() == io::ErrorKind::NotFound => Err(Error::Usage(format!(
+                "{error}. Check the path, or write the file with `opsgate init`."
+            ))),
+            Err(error) => Err(Error::Usage(format!("{error}."))),
         }
-        Ok(text.into_owned())
     }
 }
 
@@ -94,8 +80,8 @@ pub(crate) fn environment() -> HashMap<String, String> {
 
 /// A mistyped one counts, so that it is refused by name.
 fn is_setting(variable: &str) -> bool {
-    const STARTS: [&str; 9] = [
-        "AUDIT", "DATA", "PLANT", "FREIGHT", "UPSTREAM", "HTTP", "REDIS", "RATE", "LOG",
+    const STARTS: [&str; 11] = [
+        "INCLUDE", "SERVICES", "AUDIT", "DATA", "PLANT", "FREIGHT", "UPSTREAM", "HTTP", "REDIS", "RATE", "LOG",
     ];
     let Some(name) = variable.strip_prefix("OPSGATE_") else {
         return false;
@@ -108,25 +94,37 @@ fn is_setting(variable: &str) -> bool {
     !is_from_kubernetes && STARTS.iter().any(|start| name.starts_with(start))
 }
 
-pub(super) fn parse<T: DeserializeOwned>(toml: &str, variables: HashMap<String, String>) -> Result<T, Error> {
+pub(super) fn parse_toml(text: &str) -> Result<Table, Error> {
+    FileFormat::Toml
+        .parse(None, text)
+        .map_err(|error| syntax_error(&error.to_string()))
+}
+
+pub(super) fn deserialize<T: DeserializeOwned>(
+    settings: Table,
+    variables: HashMap<String, String>,
+) -> Result<T, SettingError> {
     // Values stay text until a setting asks for a number, so that the token 00123 keeps its zeros.
     let overrides = Environment::with_prefix("OPSGATE")
         .prefix_separator("_")
         .separator("__")
         .source(Some(variables));
-    let merged = config::Config::builder()
-        .add_source(File::from_str(toml, FileFormat::Toml))
-        .add_source(overrides)
-        .build();
-    serde_path_to_error::deserialize(merged.map_err(|error| syntax_error(&error))?).map_err(|error| {
+    let mut merged = Value::new(None, settings);
+    overrides
+        .collect_to(&mut merged)
+        .map_err(|error| SettingError::new("OPSGATE_…", problem(error)))?;
+    serde_path_to_error::deserialize(merged).map_err(|error| {
         let path = error.path().to_string();
-        invalid(&path, &problem(error.into_inner()))
+        let mut problem = problem(error.into_inner());
+        if path.ends_with(".include") {
+            problem = "must stand at the top of the file, above the first [section]".to_owned();
+        }
+        SettingError::new(path, problem)
     })
 }
 
 /// The parser quotes the line, which may hold a password; its position and its verdict do not.
-fn syntax_error(error: &ConfigError) -> Error {
-    let text = error.to_string();
+fn syntax_error(text: &str) -> Error {
     let is_quotation = |line: &&str| {
         line.trim_start_matches(|character: char| character.is_ascii_digit() || character == ' ')
             .starts_with('|')

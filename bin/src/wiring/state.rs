@@ -13,7 +13,8 @@ use opsgate_adapters::{
 use opsgate_application::plant::{PlantPorts, PlantState};
 use opsgate_domain::{
     access::{RateLimiter, SessionStore},
-    plant::{AuditLog, LoginRefusals, PointLedger, TicketStore, WritePauses},
+    login::LoginRefusals,
+    plant::{AuditLog, PointLedger, TicketStore, WritePauses},
 };
 
 use crate::config::{Config, LivePolicies};

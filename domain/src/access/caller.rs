@@ -1,21 +1,21 @@
 use super::SessionId;
 use crate::{call::Transport, digest::Digest, secret::Token};
 
-/// The plant projects that a caller may reach.
+/// The plant projects, or the services, that a caller may reach.
 #[derive(Debug, Clone, PartialEq, Eq)]
-pub enum ProjectGrant {
+pub enum KeyGrant {
     All,
     Only(Vec<String>),
 }
 
-impl Default for ProjectGrant {
+impl Default for KeyGrant {
     fn default() -> Self {
         Self::Only(Vec::new())
     }
 }
 
-impl ProjectGrant {
-    /// `*` among the keys grants every project.
+impl KeyGrant {
+    /// `*` among the keys grants them all.
     pub fn from_keys(keys: Vec<String>) -> Self {
         if keys.iter().any(|key| key == "*") {
             Self::All
@@ -31,10 +31,10 @@ impl ProjectGrant {
         }
     }
 
-    pub fn covers(&self, project_key: &str) -> bool {
+    pub fn covers(&self, wanted: &str) -> bool {
         match self {
             Self::All => true,
-            Self::Only(keys) => keys.iter().any(|key| key == project_key),
+            Self::Only(keys) => keys.iter().any(|key| key == wanted),
         }
     }
 
@@ -48,7 +48,8 @@ impl ProjectGrant {
 pub struct Grants {
     pub subject: Option<String>,
     pub freight_token: Option<Token>,
-    pub projects: ProjectGrant,
+    pub projects: KeyGrant,
+    pub services: KeyGrant,
     pub write: bool,
 }
 
@@ -70,7 +71,8 @@ impl Caller {
         let grants = Grants {
             subject,
             freight_token,
-            projects: ProjectGrant::All,
+            projects: KeyGrant::All,
+            services: KeyGrant::All,
             write: true,
         };
         Self {

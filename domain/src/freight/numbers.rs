@@ -43,7 +43,13 @@ pub enum NumberError {
 impl BusinessNumber {
     /// Reads a pasted list, keeping order and case. One that cleans to nothing is absent.
     pub fn list(items: &[String], kind: NumberType) -> Result<Option<Numbers>, NumberError> {
-        let to_ascii = if kind.is_free_text() {
+        Self::list_of_any_kind(items, Some(kind))
+    }
+
+    /// Without a kind, any heading is dropped.
+    pub fn list_of_any_kind(items: &[String], kind: Option<NumberType>) -> Result<Option<Numbers>, NumberError> {
+        let is_free_text = kind.is_some_and(NumberType::is_free_text);
+        let to_ascii = if is_free_text {
             FullWidth::LettersAndDigits
         } else {
             FullWidth::All
@@ -51,7 +57,7 @@ impl BusinessNumber {
         let cells = items.iter().flat_map(|item| item.split(CELL_BREAKS));
         let cells = cells.filter(|cell| !trimmed(cell).is_empty());
         // In a column of customers' numbers, `PO 1, Rev B` is one.
-        let commas_separate = !kind.is_free_text() || cells.clone().filter(|cell| !is_heading(cell)).nth(1).is_none();
+        let commas_separate = !is_free_text || cells.clone().filter(|cell| !is_heading(cell)).nth(1).is_none();
         let is_separator =
             |character| OTHER_SEPARATORS.contains(&character) || (commas_separate && COMMAS.contains(&character));
 
@@ -66,7 +72,7 @@ impl BusinessNumber {
             if numbers.len() == MAX_LIST_ITEMS {
                 return Err(NumberError::TooMany);
             }
-            numbers.push(Self::checked(number.to_owned(), kind)?);
+            numbers.push(Self::checked(number.to_owned(), is_free_text)?);
         }
         Ok(NonEmpty::new(numbers))
     }
@@ -83,10 +89,10 @@ impl BusinessNumber {
         &self.0
     }
 
-    fn checked(number: String, kind: NumberType) -> Result<Self, NumberError> {
+    fn checked(number: String, is_free_text: bool) -> Result<Self, NumberError> {
         if number.chars().count() > MAX_TEXT_CHARS {
             Err(NumberError::TooLong)
-        } else if !kind.is_free_text() && number.contains(' ') {
+        } else if !is_free_text && number.contains(' ') {
             Err(NumberError::InnerSpace(number))
         } else if is_scientific(&number) {
             Err(NumberError::Scientific(number))
@@ -112,18 +118,21 @@ fn is_heading(cell: &str) -> bool {
 }
 
 /// Drops `订单号` as a piece of its own, and in front of a number, as in `订单号：SZ1`.
-fn without_heading(piece: &str, given: NumberType) -> Result<&str, NumberError> {
+fn without_heading(piece: &str, given: Option<NumberType>) -> Result<&str, NumberError> {
     let mut splits = vec![(piece, "")];
     splits.extend(piece.split_once([':', '：']));
     // A customer's own number may well start with such a word.
-    if let Some(end) = piece.find('号').filter(|_| !given.is_free_text()) {
+    if let Some(end) = piece
+        .find('号')
+        .filter(|_| !given.is_some_and(NumberType::is_free_text))
+    {
         splits.push(piece.split_at(end + '号'.len_utf8()));
     }
     for (start, rest) in splits {
-        match NumberType::named(start) {
-            Some(heading) if heading == given => return Ok(rest.trim_matches(WRAPPING)),
-            Some(heading) => return Err(NumberError::OtherType { heading, given }),
-            None => {}
+        match (NumberType::named(start), given) {
+            (Some(heading), Some(given)) if heading != given => return Err(NumberError::OtherType { heading, given }),
+            (Some(_), _) => return Ok(rest.trim_matches(WRAPPING)),
+            (None, _) => {}
         }
     }
     Ok(piece)

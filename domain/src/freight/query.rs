@@ -1,8 +1,8 @@
 use serde::Serialize;
 
 use super::{
-    BusinessNumber, CustomsNumbers, KeywordSearch, NumberType, OrderSearch, OutboundPlanNumber, OutboundSearch,
-    PendingOrdersExport, PortDataExport, TrackQuery,
+    BusinessNumber, CustomsNumbers, KeywordSearch, NumberType, Numbers, OrderSearch, OutboundPlanNumber,
+    OutboundSearch, PendingOrdersExport, PortDataExport, TrackQuery,
 };
 use crate::JsonObject;
 
@@ -22,6 +22,17 @@ pub enum FreightQuery {
     },
     ExportPendingOrders(PendingOrdersExport),
     ExportPortData(PortDataExport),
+    Declared(DeclaredQuery),
+}
+
+/// The arguments of a tool that the settings declare.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize)]
+#[serde(transparent)]
+pub struct DeclaredQuery {
+    pub arguments: JsonObject,
+    /// Those among them that are numbers of a known kind.
+    #[serde(skip)]
+    pub numbers: Option<(NumberType, Numbers)>,
 }
 
 impl FreightQuery {
@@ -42,6 +53,10 @@ impl FreightQuery {
             Self::CustomsFiles(CustomsNumbers::Order(numbers)) => Some((NumberType::OrderNo, numbers)),
             Self::CustomsFiles(CustomsNumbers::Outbound(numbers)) => Some((NumberType::OutboundNo, numbers)),
             Self::Track(track) => Some((track.number_type, std::slice::from_ref(&track.number))),
+            Self::Declared(query) => query
+                .numbers
+                .as_ref()
+                .map(|(kind, numbers)| (*kind, numbers.as_slice())),
             _ => None,
         }
     }

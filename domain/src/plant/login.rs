@@ -1,53 +1,18 @@
-use std::time::Duration;
-
 use async_trait::async_trait;
-use jiff::Timestamp;
 
 use super::{PlantError, Project};
-use crate::{backend::CallContext, digest::Digest, secret::Token, store::StoreError};
-
-const FIRST_PAUSE: Duration = Duration::from_secs(10);
-const LONGEST_PAUSE: Duration = Duration::from_mins(15);
-/// How long a refused login counts toward the next pause.
-pub const REFUSALS_COUNT_FOR: Duration = Duration::from_hours(1);
-
-/// How long credentials are not tried after their `refusals`-th refusal in a row, so that an eager agent
-/// does not lock the account.
-pub fn pause_after(refusals: u32) -> Duration {
-    let doublings = refusals.saturating_sub(1);
-    FIRST_PAUSE
-        .saturating_mul(2_u32.saturating_pow(doublings))
-        .min(LONGEST_PAUSE)
-}
-
-#[derive(Debug, Clone, PartialEq)]
-pub struct IssuedToken {
-    pub token: Token,
-    pub expire_at: Timestamp,
-}
-
-impl IssuedToken {
-    pub fn new(token: Token, now: Timestamp, lifetime: Duration) -> Self {
-        Self {
-            token,
-            expire_at: now.checked_add(lifetime).unwrap_or(Timestamp::MAX),
-        }
-    }
-}
-
-#[derive(Debug, Clone, PartialEq, Eq)]
-pub enum LoginError {
-    /// The platform said no. Trying again may lock the account.
-    Refused(PlantError),
-    /// Nothing is known about the credentials.
-    Failed(PlantError),
-}
+use crate::{
+    backend::CallContext,
+    login::{IssuedToken, LoginError},
+    secret::Token,
+    store::StoreError,
+};
 
 /// Logs in to a platform. An adapter makes one request, and quotes neither password nor token.
 #[cfg_attr(feature = "mocks", mockall::automock)]
 #[async_trait]
 pub trait PlantAuth: Send + Sync {
-    async fn login(&self, context: &CallContext, project: &Project) -> Result<Token, LoginError>;
+    async fn login(&self, context: &CallContext, project: &Project) -> Result<Token, LoginError<PlantError>>;
 }
 
 /// Shares tokens between processes.
@@ -58,17 +23,4 @@ pub trait PlantAuth: Send + Sync {
 pub trait TokenCache: Send + Sync {
     async fn load(&self, project: &Project) -> Result<Option<IssuedToken>, StoreError>;
     async fn save(&self, project: &Project, issued: &IssuedToken) -> Result<(), StoreError>;
-}
-
-/// Shares refused logins between processes. Credentials are named by [`Project::credentials`].
-///
-/// An adapter forgets a count [`REFUSALS_COUNT_FOR`] after its last refusal.
-#[async_trait]
-pub trait LoginRefusals: Send + Sync {
-    /// Counts one more refusal, and says how many there now are in a row.
-    async fn count(&self, credentials: &Digest) -> Result<u32, StoreError>;
-    async fn pause(&self, credentials: &Digest, duration: Duration) -> Result<(), StoreError>;
-    async fn is_paused(&self, credentials: &Digest) -> Result<bool, StoreError>;
-    /// Ends the pause, and sets the count back to zero.
-    async fn forget(&self, credentials: &Digest) -> Result<(), StoreError>;
 }

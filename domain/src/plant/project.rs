@@ -5,7 +5,7 @@ use jiff::tz::TimeZone;
 use secrecy::{ExposeSecret, SecretString};
 use serde_json::json;
 
-use crate::{access::ProjectGrant, backend::BaseUrl, digest::Digest, store::StoreError};
+use crate::{access::KeyGrant, backend::BaseUrl, digest::Digest, store::StoreError};
 
 /// One plant platform, and the account with which the gateway uses it.
 #[derive(Debug, Clone)]
@@ -98,13 +98,13 @@ impl Projects {
     }
 
     /// The state of a project, if it exists and the grant covers it.
-    pub fn state(&self, key: &str, grant: &ProjectGrant) -> Option<&ProjectState> {
+    pub fn state(&self, key: &str, grant: &KeyGrant) -> Option<&ProjectState> {
         let position = self.positions.get(key).filter(|_| grant.covers(key))?;
         self.entries.get(*position).map(|entry| &entry.state)
     }
 
     /// The enabled projects that the grant covers, in the row's order.
-    pub fn usable<'a>(&'a self, grant: &'a ProjectGrant) -> impl Iterator<Item = &'a Project> {
+    pub fn usable<'a>(&'a self, grant: &'a KeyGrant) -> impl Iterator<Item = &'a Project> {
         self.entries.iter().filter_map(|entry| match &entry.state {
             ProjectState::Enabled(project) if grant.covers(&project.key) => Some(&**project),
             _ => None,

@@ -1,4 +1,4 @@
-use serde_json::Value;
+use serde_json::{Number, Value};
 
 /// One argument of a tool, or one member of an argument that is an object.
 #[derive(Debug, Clone)]
@@ -20,10 +20,8 @@ pub enum ArgumentKind {
     /// Text for which any JSON number may stand.
     PointValue,
     Choice(Vec<String>),
-    Integer {
-        min: u64,
-        max: u64,
-    },
+    Integer(Bounds),
+    Decimal(Bounds),
     Boolean,
     /// A date as people type it. It is read as `2026-01-05`.
     Date(DayEdge),
@@ -33,11 +31,33 @@ pub enum ArgumentKind {
     Object(Vec<Argument>),
 }
 
+/// The least and the greatest value that a number may have.
+#[derive(Debug, Clone, Default)]
+pub struct Bounds {
+    pub min: Option<Number>,
+    pub max: Option<Number>,
+}
+
 /// Which moment a date stands for, where a back end wants a time.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum DayEdge {
     Start,
     End,
+}
+
+impl Bounds {
+    pub fn between(min: u64, max: u64) -> Self {
+        Self {
+            min: Some(min.into()),
+            max: Some(max.into()),
+        }
+    }
+
+    pub fn contain(&self, number: &Number) -> bool {
+        let is_below = self.min.as_ref().is_some_and(|min| number.as_f64() < min.as_f64());
+        let is_above = self.max.as_ref().is_some_and(|max| number.as_f64() > max.as_f64());
+        !is_below && !is_above
+    }
 }
 
 impl ArgumentKind {

@@ -3,6 +3,15 @@ use std::sync::Arc;
 use super::{Argument, schema};
 use crate::JsonObject;
 
+/// The longest name of a tool or an argument that model providers take.
+pub const MAX_NAME_CHARS: usize = 64;
+
+/// Whether every client and model provider takes this as the name of a tool or an argument.
+pub fn is_portable_name(name: &str) -> bool {
+    let is_allowed = |byte: u8| byte.is_ascii_alphanumeric() || matches!(byte, b'_' | b'-');
+    (1..=MAX_NAME_CHARS).contains(&name.len()) && name.bytes().all(is_allowed)
+}
+
 /// What a call does to the back end. The MCP annotations derive from it.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Effect {

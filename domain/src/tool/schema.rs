@@ -1,9 +1,9 @@
 //! Arguments as JSON Schema. Model providers reject anything but the plainest, so there is one `type` per
 //! property, and no `$ref`, `anyOf` or `null`.
 
-use serde_json::json;
+use serde_json::{Value, json};
 
-use super::{Argument, ArgumentKind};
+use super::{Argument, ArgumentKind, Bounds};
 use crate::{
     JsonObject,
     text::{MAX_LIST_ITEMS, MAX_TEXT_CHARS},
@@ -30,7 +30,9 @@ pub(super) fn of_object(arguments: &[Argument]) -> JsonObject {
 
 fn of_argument(argument: &Argument) -> JsonObject {
     let mut schema = of_kind(&argument.kind);
-    schema.insert("description".into(), json!(argument.description));
+    if !argument.description.is_empty() {
+        schema.insert("description".into(), json!(argument.description));
+    }
     if let Some(default) = &argument.default {
         schema.insert("default".into(), default.clone());
     }
@@ -46,7 +48,8 @@ fn of_kind(kind: &ArgumentKind) -> JsonObject {
             ("string", vec![("maxLength", json!(MAX_TEXT_CHARS))])
         }
         ArgumentKind::Choice(choices) => ("string", vec![("enum", json!(choices))]),
-        ArgumentKind::Integer { min, max } => ("integer", vec![("minimum", json!(min)), ("maximum", json!(max))]),
+        ArgumentKind::Integer(bounds) => ("integer", of_bounds(bounds)),
+        ArgumentKind::Decimal(bounds) => ("number", of_bounds(bounds)),
         ArgumentKind::Boolean => ("boolean", vec![]),
         ArgumentKind::List(item) => (
             "array",
@@ -60,6 +63,12 @@ fn of_kind(kind: &ArgumentKind) -> JsonObject {
         schema.insert(keyword.into(), value);
     }
     schema
+}
+
+fn of_bounds(Bounds { min, max }: &Bounds) -> Vec<(&'static str, Value)> {
+    let mut keywords = vec![("minimum", json!(min)), ("maximum", json!(max))];
+    keywords.retain(|(_, bound)| !bound.is_null());
+    keywords
 }
 
 fn of_type(name: &str) -> JsonObject {

@@ -1,4 +1,4 @@
-use super::Field;
+use super::{Field, FieldTree};
 use crate::records::ReplyKind;
 use foldhash::HashMap;
 
@@ -20,6 +20,8 @@ pub enum View {
     Files(AllowList),
     /// A table whose columns the back end declares. The list serves only when it declares none.
     BackendColumns(AllowList),
+    /// The reply's own structure, cut to these fields.
+    Json(FieldTree),
 }
 
 impl View {
@@ -39,7 +41,7 @@ impl View {
     pub fn columns(&self) -> Option<&AllowList> {
         match self {
             Self::Table(list) | Self::BackendColumns(list) | Self::Detail { lines: list, .. } => Some(list),
-            Self::Options { .. } | Self::Files(_) => None,
+            Self::Options { .. } | Self::Files(_) | Self::Json(_) => None,
         }
     }
 
@@ -56,6 +58,7 @@ impl View {
             Self::Detail { .. } => ReplyKind::Detail,
             Self::Options { .. } => ReplyKind::Options,
             Self::Files(_) => ReplyKind::Files,
+            Self::Json(_) => ReplyKind::Json,
         }
     }
 }

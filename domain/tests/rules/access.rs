@@ -1,6 +1,6 @@
 use jiff::Timestamp;
 use opsgate_domain::{
-    access::{Caller, ProjectGrant, Session, SessionId},
+    access::{Caller, KeyGrant, Session, SessionId},
     call::{RequestId, Transport},
     digest::Digest,
 };
@@ -58,7 +58,7 @@ fn a_session_ends_at_its_expiry() {
 
 #[test]
 fn a_grant_covers_its_keys_or_with_a_star_all() {
-    let grant = |keys: &[&str]| ProjectGrant::from_keys(keys.iter().map(|key| key.to_string()).collect());
+    let grant = |keys: &[&str]| KeyGrant::from_keys(keys.iter().map(|key| key.to_string()).collect());
     assert!(grant(&["a"]).covers("a") && !grant(&["a"]).covers("A") && !grant(&["a*"]).covers("ab"));
     assert!(grant(&["a", "*"]).covers("b"));
     assert_eq!([grant(&["a", "*"]).keys(), grant(&["a"]).keys()], [["*"], ["a"]]);

@@ -1,7 +1,7 @@
 use opsgate_domain::{
     backend::{BaseUrl, UpstreamError},
     code::ErrorCode,
-    plant::pause_after,
+    login::pause_after,
     rest::RestErrorKind,
 };
 
@@ -48,7 +48,11 @@ fn the_pause_after_a_refused_login_doubles_up_to_15_minutes() {
 
 #[test]
 fn each_freight_failure_has_its_code() {
-    let status = |meaning| RestErrorKind::HttpError { status: 400, meaning };
+    let status = |meaning| RestErrorKind::HttpError {
+        status: 400,
+        meaning,
+        message: None,
+    };
     let refused = |meaning| RestErrorKind::Refused {
         code: "7".into(),
         meaning,

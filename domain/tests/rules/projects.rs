@@ -1,7 +1,7 @@
 use std::sync::Arc;
 
 use opsgate_domain::{
-    access::ProjectGrant,
+    access::KeyGrant,
     plant::{Project, ProjectEntry, ProjectState, Projects},
 };
 
@@ -35,19 +35,19 @@ fn a_repeated_key_closes_that_project_only() {
         enabled("a"),
         enabled("d"),
     ]);
-    let usable = |grant: &ProjectGrant| {
+    let usable = |grant: &KeyGrant| {
         projects
             .usable(grant)
             .map(|project| project.key.clone())
             .collect::<Vec<_>>()
     };
-    assert_eq!(usable(&ProjectGrant::All), ["b", "d"]);
+    assert_eq!(usable(&KeyGrant::All), ["b", "d"]);
     assert_eq!(projects.entries().len(), 5);
     assert!(
-        matches!(projects.state("a", &ProjectGrant::All), Some(ProjectState::Broken(why)) if why.contains("more than once"))
+        matches!(projects.state("a", &KeyGrant::All), Some(ProjectState::Broken(why)) if why.contains("more than once"))
     );
 
-    let only_d = ProjectGrant::Only(vec!["d".into()]);
+    let only_d = KeyGrant::Only(vec!["d".into()]);
     assert_eq!(usable(&only_d), ["d"]);
     assert_eq!(
         ["a", "b", "d"].map(|key| projects.state(key, &only_d).is_some()),

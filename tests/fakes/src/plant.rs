@@ -8,10 +8,11 @@ use async_trait::async_trait;
 use opsgate_domain::{
     clock::Clock,
     digest::Digest,
+    login::{IssuedToken, LoginRefusals},
     plant::{
-        AuditEntry, AuditLog, History, HistoryQuery, HistorySearch, IssuedToken, LoginRefusals, PointKeys, PointLedger,
-        Policies, PolicySource, Project, ProjectConfig, ProjectEntry, ProjectState, Projects, StoredRecords,
-        TicketStore, TokenCache, WritePauses,
+        AuditEntry, AuditLog, History, HistoryQuery, HistorySearch, PointKeys, PointLedger, Policies, PolicySource,
+        Project, ProjectConfig, ProjectEntry, ProjectState, Projects, StoredRecords, TicketStore, TokenCache,
+        WritePauses,
     },
     store::StoreError,
 };

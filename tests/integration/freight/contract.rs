@@ -70,7 +70,13 @@ async fn the_gateways_requests_and_the_demos_replies_follow_the_openapi_file() {
             assert_eq!(asked.header("authorization"), format!("Bearer {}", OPERATOR.token));
         }
     }
-    for tool in tools.as_array().unwrap().iter().skip(6) {
+    for tool in tools
+        .as_array()
+        .unwrap()
+        .iter()
+        .skip(6)
+        .take(freight_examples().count())
+    {
         let operation = &api["paths"][format!("/mcp/tools/{}", tool["name"].as_str().unwrap())]["post"];
         let names = |schema: &Value| Vec::from_iter(schema["properties"].as_object().unwrap().keys().cloned());
         assert_eq!(

@@ -298,7 +298,7 @@ async fn a_setting_that_cannot_work_stops_the_start_with_its_place_and_its_mend(
         ),
         (
             "columns = [{ key = 'a', label = 'A', format = 'date' }]",
-            "columns[0]: has a format, which needs freight.timezone",
+            "columns[0]: has a format, which needs the back end's timezone",
         ),
         (
             "columns = [{ key = 'a', label = 'A', decimals = -1 }]",

@@ -56,13 +56,12 @@ fn random_texts(seed: u64) -> impl Iterator<Item = String> {
 /// A route with the one argument `x`.
 fn endpoint(path: &str, kind: ArgumentKind, wire: ArgumentWire, body: Option<BodyFormat>) -> Endpoint {
     let habits = Habits {
-        success_code: "1".into(),
+        success_code: Some("1".into()),
         codes: Default::default(),
         layout: Layout::default(),
         time_zone: None,
-        list_style: ListStyle::Brackets,
+        convention: opsgate_adapters::rest::Convention::ThinkPhp,
         credential_name: "token".into(),
-        route_parameter: None,
     };
     let settings = EndpointSettings {
         method: if body.is_some() { Method::Post } else { Method::Get },

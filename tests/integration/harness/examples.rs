@@ -73,6 +73,11 @@ pub(crate) fn examples() -> Vec<(&'static str, Value)> {
     ]
 }
 
+/// `--demo` has a declared tool besides the built-in ones.
+pub(crate) fn demo_examples() -> Vec<(&'static str, Value)> {
+    [examples(), vec![("wms_stock", json!({"sku": "LAMP-08"}))]].concat()
+}
+
 pub(crate) fn freight_examples() -> impl Iterator<Item = (&'static str, Value)> {
     examples().into_iter().skip_while(|(tool, _)| *tool != "query_order")
 }

@@ -1,7 +1,8 @@
 use async_trait::async_trait;
 use opsgate_domain::{
     backend::CallContext,
-    plant::{LoginError, PlantAuth, PlantError, Project},
+    login::LoginError,
+    plant::{PlantAuth, PlantError, Project},
     secret::Token,
 };
 use reqwest::header::HeaderMap;
@@ -31,7 +32,7 @@ impl Default for LoginFields {
 
 #[async_trait]
 impl PlantAuth for PlantClient {
-    async fn login(&self, context: &CallContext, project: &Project) -> Result<Token, LoginError> {
+    async fn login(&self, context: &CallContext, project: &Project) -> Result<Token, LoginError<PlantError>> {
         let keys = &self.login_fields;
         let body = json!({&keys.username: project.username, &keys.password: project.password.expose_secret()});
         let request = json_request(
@@ -48,7 +49,7 @@ impl PlantAuth for PlantClient {
     }
 }
 
-fn outcome(response: &PlantResponse<'_>) -> Result<Token, LoginError> {
+fn outcome(response: &PlantResponse<'_>) -> Result<Token, LoginError<PlantError>> {
     let token = response
         .fields
         .token

@@ -12,10 +12,8 @@ use tokio::time::Instant;
 use super::{Permit, WriteCall};
 use crate::{
     Failure,
-    plant::{
-        logins::{Account, Lease, TokenSource},
-        platform_failure,
-    },
+    login::{Lease, TokenSource},
+    plant::{logins::PlantAccount, platform_failure},
 };
 
 /// What the audit and the caller learn of a write.
@@ -47,7 +45,7 @@ impl WriteCall<'_> {
 
     /// A write that meets an expired token may be answered just like one that was applied in part. So a small read
     /// meets it first, unless the token was issued during this very call.
-    async fn proven_lease(&self, account: &Arc<Account>) -> Result<Lease, Failure> {
+    async fn proven_lease(&self, account: &Arc<PlantAccount>) -> Result<Lease, Failure> {
         let started = Instant::now();
         let lease = account.lease(self.context).await?;
         if lease.logged_in_at.is_some_and(|time| time >= started) {
@@ -56,12 +54,12 @@ impl WriteCall<'_> {
         let deadline = (Instant::now() + self.timeout / 4)
             .into_std()
             .min(self.context.deadline);
-        let access = account.access(
+        let access = account.login.access(
             &CallContext {
                 deadline,
                 ..self.context.clone()
             },
-            &lease,
+            lease.token(),
         );
         match self.state.ports.api.systems(&access, &SystemSearch::any_one()).await {
             Ok(_) => Ok(lease),
@@ -75,9 +73,9 @@ impl WriteCall<'_> {
         }
     }
 
-    async fn send(&self, permit: &Permit, account: &Account, lease: &Lease) -> Result<Delivery, Failure> {
+    async fn send(&self, permit: &Permit, account: &PlantAccount, lease: &Lease) -> Result<Delivery, Failure> {
         self.check_time_left()?;
-        let access = account.access(self.context, lease);
+        let access = account.login.access(self.context, lease.token());
         let preparing = self
             .state
             .ports

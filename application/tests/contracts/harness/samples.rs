@@ -5,7 +5,8 @@ use std::{sync::Arc, time::Duration};
 use jiff::Timestamp;
 use opsgate_domain::{
     access::Quota,
-    plant::{IssuedToken, Page, PlantError, PlantErrorKind, Project, ProjectEntry, ProjectState},
+    login::IssuedToken,
+    plant::{Page, PlantError, PlantErrorKind, Project, ProjectEntry, ProjectState},
     records::{DeclaredColumn, OptionGroup, Record, ReplyData, Scalar},
     secret::Token,
 };
@@ -96,6 +97,7 @@ pub(crate) fn data(json: Value) -> ReplyData {
     let records = |value: &Value| list(value).iter().map(record).collect();
     let text = |value: &Value| value.as_str().map(str::to_owned);
     ReplyData {
+        json: String::new(),
         columns: list(&json["columns"])
             .iter()
             .map(|column| DeclaredColumn {

@@ -1,6 +1,6 @@
 use std::future::ready;
 
-use opsgate_domain::{backend::UpstreamError, plant::AuditEvent::*};
+use opsgate_domain::{backend::UpstreamError, login::LoginError, plant::AuditEvent::*};
 
 use super::*;
 
@@ -122,7 +122,10 @@ async fn only_a_token_of_this_very_call_needs_no_proof() {
 }
 
 /// It has no token, and its login takes this long.
-fn with_login(outcome: Result<opsgate_domain::secret::Token, LoginError>, milliseconds: u64) -> Harness {
+fn with_login(
+    outcome: Result<opsgate_domain::secret::Token, LoginError<opsgate_domain::plant::PlantError>>,
+    milliseconds: u64,
+) -> Harness {
     let (mut setup, _) = writable_setup(Asker::Client);
     setup.stores.tokens.content().clear();
     setup.login_delay = Duration::from_millis(milliseconds);

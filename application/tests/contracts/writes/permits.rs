@@ -1,4 +1,4 @@
-use opsgate_domain::{access::ProjectGrant, plant::AuditEvent::*};
+use opsgate_domain::{access::KeyGrant, plant::AuditEvent::*};
 
 use super::*;
 
@@ -128,7 +128,7 @@ async fn whatever_changes_while_a_write_waits_stops_it() {
             "lacks the write grant",
         ),
         (
-            |stores| edit_grants(stores, |grants| grants.projects = ProjectGrant::default()),
+            |stores| edit_grants(stores, |grants| grants.projects = KeyGrant::default()),
             "access ended",
         ),
         (|stores| stores.projects.content().clear(), "project removed"),

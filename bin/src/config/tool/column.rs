@@ -31,7 +31,7 @@ impl ColumnSection {
     pub(super) fn field(&self, zone: Option<&TimeZone>) -> Result<Field, &'static str> {
         let zone = || {
             zone.cloned()
-                .ok_or("has a format, which needs freight.timezone, such as \"Asia/Shanghai\"")
+                .ok_or("has a format, which needs the back end's timezone, such as timezone = \"Asia/Shanghai\"")
         };
         let format = match (&self.values, self.format, self.decimals) {
             (None, None, None) => None,

@@ -1,14 +1,14 @@
 #![no_main]
 
-use opsgate_domain::{access::ProjectGrant, backend::BaseUrl};
+use opsgate_domain::{access::KeyGrant, backend::BaseUrl};
 
 libfuzzer_sys::fuzz_target!(|row: &str| {
     let Ok(projects) = opsgate_adapters::plant::read_projects(row) else {
         return;
     };
-    for project in projects.usable(&ProjectGrant::All) {
+    for project in projects.usable(&KeyGrant::All) {
         assert_eq!(
-            projects.usable(&ProjectGrant::Only(vec![project.key.clone()])).count(),
+            projects.usable(&KeyGrant::Only(vec![project.key.clone()])).count(),
             1
         );
         // A token row and a policy name the address by its text, and no route may leave it.

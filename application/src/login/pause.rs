@@ -3,16 +3,13 @@
 use std::{sync::Arc, time::Duration};
 
 use opsgate_domain::{
-    code::ErrorCode,
     digest::Digest,
-    plant::{LoginRefusals, PlantError, pause_after},
+    login::{LoginRefusals, pause_after},
 };
 use tokio::time::{Instant, timeout};
 
-use super::platform_failure;
+use super::{Login, NoToken};
 use crate::Failure;
-
-const ADVICE: &str = "Check the project's base_url, username and password.";
 
 /// Kept in memory, which always works, and in a store, where the next `opsgate call` and other instances find it.
 /// The store gets a `time_limit` each time, and a login goes on without it.
@@ -40,28 +37,20 @@ impl LoginPause {
     }
 
     /// It fails while the pause lasts.
-    pub(super) async fn check(&self, time_limit: Duration) -> Result<(), Failure> {
+    pub(super) async fn check(&self, login: &impl Login, time_limit: Duration) -> Result<(), Failure> {
         if let Some(pause) = &self.current
             && Instant::now() < pause.until
         {
             return Err(pause.failure.clone());
         }
         if let Ok(Ok(true)) = timeout(time_limit, self.shared.is_paused(&self.credentials)).await {
-            let reason = format!(
-                "the platform has just refused the login, so these credentials rest. {ADVICE} \
-                 `opsgate doctor` tries them at once."
-            );
-            return Err(Failure::english(
-                ErrorCode::Rejected,
-                &reason,
-                "the credentials rest after a refused login",
-            ));
+            return Err(login.failure(NoToken::Resting));
         }
         Ok(())
     }
 
     /// After a refused login. It gives what the caller is told.
-    pub(super) async fn begin(&mut self, refusal: PlantError, time_limit: Duration) -> Failure {
+    pub(super) async fn begin<L: Login>(&mut self, login: &L, reason: L::Reason, time_limit: Duration) -> Failure {
         self.refusals_in_a_row = match timeout(time_limit, self.shared.count(&self.credentials)).await {
             Ok(Ok(in_all_processes)) => in_all_processes,
             _ => self.refusals_in_a_row + 1,
@@ -71,12 +60,10 @@ impl LoginPause {
             .await
             .ok();
 
-        let preamble = format!(
-            "the platform refused the login, so these credentials rest for {} s to keep the account from being \
-             locked. {ADVICE} ",
-            duration.as_secs()
-        );
-        let failure = platform_failure(&preamble, refusal);
+        let failure = login.failure(NoToken::Refused {
+            reason,
+            pause: duration,
+        });
         self.current = Some(Pause {
             until: Instant::now() + duration,
             failure: failure.clone(),

@@ -1,0 +1,143 @@
+//! A service's login: one POST, whose reply holds a token. Nothing of that reply is quoted.
+
+use std::{str::FromStr, sync::Arc};
+
+use async_trait::async_trait;
+use opsgate_domain::{
+    JsonObject,
+    backend::{BaseUrl, CallContext},
+    code::ErrorCode,
+    digest::Digest,
+    login::LoginError,
+    raw_json::RawJson,
+    rest::RestErrorKind,
+    secret::{Token, looks_like_a_credential},
+    service::ServiceAuth,
+};
+use secrecy::SecretString;
+use serde_json::{Value, json};
+use serde_with::DeserializeFromStr;
+use url::{Url, form_urlencoded};
+
+use super::Credential;
+use crate::{
+    rest::{BodyFormat, Pointer, malformed, text_of},
+    upstream::{HttpReply, RequestBody, Upstream, request},
+};
+
+#[derive(Clone)]
+pub struct LoginRequest {
+    pub url: Url,
+    pub format: BodyFormat,
+    pub fields: JsonObject,
+    /// Some OAuth servers take the client's id and secret only as Basic.
+    pub credential: Credential,
+    /// Into the reply.
+    pub token: Pointer,
+}
+
+/// A path of the service, or the whole address of another server.
+#[derive(Clone, DeserializeFromStr)]
+pub enum LoginAddress {
+    Path(String),
+    Elsewhere(Url),
+}
+
+pub struct LoginClient {
+    pub upstream: Arc<Upstream>,
+    pub request: LoginRequest,
+}
+
+impl LoginRequest {
+    /// Names the credentials to other processes.
+    pub fn credentials(&self) -> Digest {
+        Digest::of(json!([self.url.as_str(), self.fields, self.credential.secrets(None)]).to_string())
+    }
+
+    pub(super) fn secrets(&self) -> Vec<SecretString> {
+        let mut secrets: Vec<_> = self
+            .credential
+            .secrets(None)
+            .into_iter()
+            .map(SecretString::from)
+            .collect();
+        for (key, value) in &self.fields {
+            if let (true, Value::String(secret)) = (looks_like_a_credential(key), value) {
+                secrets.push(secret.as_str().into());
+            }
+        }
+        secrets
+    }
+
+    fn body(&self) -> RequestBody {
+        match self.format {
+            BodyFormat::Json => RequestBody::Json(json!(self.fields).to_string()),
+            BodyFormat::Form => {
+                let pairs = self.fields.iter().map(|(key, value)| (key, text_of(value)));
+                RequestBody::Form(
+                    form_urlencoded::Serializer::new(String::new())
+                        .extend_pairs(pairs)
+                        .finish(),
+                )
+            }
+        }
+    }
+
+    fn token_in(&self, HttpReply { status, text, .. }: HttpReply) -> Result<Token, LoginError<RestErrorKind>> {
+        let status_error = |meaning| RestErrorKind::HttpError {
+            status,
+            meaning,
+            message: None,
+        };
+        match status {
+            200..300 => {
+                let found = RawJson::find(text.trim(), self.token.steps());
+                let token = found.and_then(|json| serde_json::from_str(json).ok());
+                token.ok_or_else(|| LoginError::Refused(malformed("it has no token at auth.login.token")))
+            }
+            429 => Err(LoginError::Failed(status_error(ErrorCode::TooManyCalls))),
+            408 | 502..=504 => Err(LoginError::Failed(status_error(ErrorCode::Unavailable))),
+            404 | 500.. => Err(LoginError::Failed(status_error(ErrorCode::Other))),
+            _ => Err(LoginError::Refused(status_error(ErrorCode::SessionInvalid))),
+        }
+    }
+}
+
+#[async_trait]
+impl ServiceAuth for LoginClient {
+    async fn login(&self, context: &CallContext) -> Result<Token, LoginError<RestErrorKind>> {
+        let login = &self.request;
+        let request = request(
+            &context.request_id,
+            login.url.clone(),
+            login.credential.header(None),
+            Some(login.body()),
+        );
+        match self.upstream.send(request, context.deadline).await {
+            Ok(reply) => login.token_in(reply),
+            Err(error) => Err(LoginError::Failed(RestErrorKind::NoReply(error))),
+        }
+    }
+}
+
+impl LoginAddress {
+    pub fn url(&self, service: &BaseUrl) -> Url {
+        match self {
+            Self::Path(path) => service.join(path),
+            Self::Elsewhere(url) => url.clone(),
+        }
+    }
+}
+
+impl FromStr for LoginAddress {
+    type Err = &'static str;
+
+    fn from_str(text: &str) -> Result<Self, Self::Err> {
+        let text = text.trim();
+        match Url::parse(text) {
+            Ok(url) if matches!(url.scheme(), "http" | "https") => Ok(Self::Elsewhere(url)),
+            _ if text.starts_with('/') => Ok(Self::Path(text.to_owned())),
+            _ => Err("must be a path that starts with /, or an http:// or https:// address"),
+        }
+    }
+}
