@@ -1,7 +1,7 @@
 //! The stores of sessions and quotas: in Redis for several instances, else on this machine.
 
 mod memory_window;
-mod record;
+pub(crate) mod record;
 mod redis_sessions;
 mod redis_window;
 mod session_key;

@@ -4,5 +4,6 @@ mod client;
 mod enabled_list;
 mod wire;
 
+pub(crate) use client::AS_AJAX;
 pub use client::FreightClient;
 pub use wire::{FreightWire, WireSettings};

@@ -1,6 +1,7 @@
-//! Connections to the stores. Each is made on first use. What is kept in them is the business of `access` and `plant`.
+//! Connections to the stores. Each is made on first use. What the records in them mean is the business of others.
 
 mod database_url;
+mod expiring;
 mod migrations;
 mod mysql;
 pub(crate) mod private_file;

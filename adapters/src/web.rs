@@ -2,7 +2,10 @@
 
 mod layers;
 mod listener;
+mod oauth;
+mod pages;
 mod refusal;
+mod site;
 
 use std::sync::Arc;
 
@@ -17,6 +20,7 @@ use axum::{
 pub use layers::host::{AcceptedHosts, Origin};
 use opsgate_application::{Gateway, access::Sessions, admin::StoreHealth};
 use prometheus_client::encoding::prometheus_text;
+pub use site::{Cookies, Site, invitation_link};
 use tokio::net::TcpListener;
 use tokio_util::{sync::CancellationToken, task::TaskTracker};
 
@@ -28,6 +32,8 @@ pub struct HttpServer {
     pub store_health: StoreHealth,
     pub hosts: AcceptedHosts,
     pub telemetry: Arc<Telemetry>,
+    /// `None` while sign-in is off.
+    pub site: Option<Arc<Site>>,
 }
 
 impl HttpServer {
@@ -35,8 +41,13 @@ impl HttpServer {
     pub async fn serve(self, listener: TcpListener, stop: &CancellationToken) {
         let in_flight = TaskTracker::new();
         let readiness = get(readiness).with_state(self.store_health.clone());
+        let site = self
+            .site
+            .clone()
+            .map(|site| pages::routes(site.clone()).merge(oauth::routes(site)));
         let mcp = self.mcp_route(in_flight.clone());
-        let router = Router::new()
+        let router = site
+            .unwrap_or_default()
             .route("/mcp", mcp.clone())
             .route("/mcp/", mcp)
             .route("/healthz", get("ok\n"))
@@ -47,10 +58,10 @@ impl HttpServer {
     fn mcp_route(self, in_flight: TaskTracker) -> MethodRouter {
         // A request passes these from top to bottom.
         let checks = (
-            from_fn_with_state(self.telemetry, layers::report::refusals),
+            from_fn_with_state((self.telemetry, self.site.clone()), layers::report::refusals),
             from_fn_with_state(Arc::new(self.hosts), layers::host::check),
-            from_fn_with_state(self.sessions, layers::session::authenticate),
-            from_fn(layers::size::read_body),
+            from_fn_with_state((self.sessions, self.site), layers::session::authenticate),
+            from_fn(layers::size::read_body::<{ mcp::MAX_REQUEST_BYTES }>),
         );
         let endpoint = Arc::new(mcp::http::Endpoint::new(self.gateway, in_flight));
         post(mcp::http::answer).with_state(endpoint).route_layer(checks)

@@ -1,7 +1,17 @@
-//! The two checks that only HTTP callers meet: the session and the quota.
+//! Who may come in over HTTP: agents by their session and quota, people by their sign-in.
 
+mod connections;
+mod invitations;
+mod providers;
 mod quotas;
+mod revocation;
 mod sessions;
+mod sign_ins;
 
+pub use connections::{CodeRequest, ConnectError, Connections, Exchange, NewSession};
+pub use invitations::{Invitation, Invitations, InviteError};
+pub use providers::{ProviderAnswer, ProviderSignIn, ProviderSignInError, Started};
 pub use quotas::{QuotaSettings, Quotas};
-pub use sessions::{RevokeError, SessionDenial, Sessions, WhichSessions};
+pub use revocation::{Revocation, RevokeError, Revoked, WhichSessions};
+pub use sessions::{SessionDenial, Sessions};
+pub use sign_ins::SignIns;

@@ -1,5 +1,7 @@
-//! What operators do. A command parses its input, calls one of these, and words the result.
+//! What operators and people do. A command or a page parses its input, calls one of these, and words the result.
 
+mod live_health;
+mod overview;
 mod pauses;
 mod plant_health;
 mod projects;
@@ -7,6 +9,8 @@ mod store_health;
 mod tool_health;
 mod write_history;
 
+pub use live_health::{Health, HealthCheck, LiveHealth, Part};
+pub use overview::{BackEnds, Overview, ProjectAccess};
 pub use pauses::{PauseAdmin, PauseError};
 pub use plant_health::{PlantHealth, ProjectHealth, SystemSample, WrongToken};
 pub use projects::{PasswordError, ProjectAdmin, SavedProject};

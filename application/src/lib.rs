@@ -6,6 +6,7 @@ mod arguments;
 mod catalogue;
 mod connector;
 pub mod declared;
+mod expiring;
 mod failure;
 pub mod freight;
 mod gateway;

@@ -66,7 +66,7 @@ impl Connector for PlantConnector {
     }
 
     fn is_open_to(&self, caller: &Caller) -> bool {
-        !caller.grants.projects.is_empty()
+        !caller.projects().is_empty()
     }
 
     async fn list(&self, caller: &Caller, _: &RequestId) -> Result<Vec<Arc<ToolDefinition>>, Failure> {
@@ -96,9 +96,10 @@ impl PlantConnector {
 
     async fn usable_tools(&self, caller: &Caller) -> Result<Vec<Arc<ToolDefinition>>, Failure> {
         let projects = self.state.directory.projects().await?;
-        let usable = || projects.usable(&caller.grants.projects);
+        let grant = caller.projects();
+        let usable = || projects.usable(&grant);
         let policies = self.policies_for(caller);
-        if usable().any(|project| policies.of(project).is_ok()) {
+        if usable().any(|project| caller.may_write_to(&project.key) && policies.of(project).is_ok()) {
             Ok(self.tools())
         } else if usable().next().is_some() {
             Ok(definitions(&self.reader_tools))
@@ -150,7 +151,7 @@ impl PlantConnector {
 
     /// The policies that a caller is shown: none, unless it may write.
     fn policies_for(&self, caller: &Caller) -> Policies {
-        if caller.may_write() {
+        if caller.grants.write {
             self.state.ports.policies.current()
         } else {
             Policies::default()

@@ -61,7 +61,7 @@ impl Connector for ServiceConnector {
     }
 
     fn is_open_to(&self, caller: &Caller) -> bool {
-        caller.grants.services.covers(&self.key)
+        caller.reaches_service(&self.key)
     }
 
     async fn list(&self, _: &Caller, _: &RequestId) -> Result<Vec<Arc<ToolDefinition>>, Failure> {

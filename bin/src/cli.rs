@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use clap::{Parser, Subcommand};
 
-use crate::commands::{audit, call, connect, doctor, import, project, session, tools, writes};
+use crate::commands::{audit, call, connect, doctor, import, invite, project, session, tools, writes};
 
 /// An MCP gateway that lets AI agents use a company's operational systems without holding their credentials.
 #[derive(Parser)]
@@ -47,6 +47,8 @@ pub(crate) enum Command {
     /// Serve MCP over Streamable HTTP at /mcp
     #[command(after_help = "Example:\n  opsgate --demo serve")]
     Serve,
+    /// Print a link that signs one person's browser in
+    Invite(invite::Options),
     /// Manage the sessions of HTTP callers
     #[command(
         subcommand,

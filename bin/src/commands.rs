@@ -7,6 +7,7 @@ pub(crate) mod doctor;
 pub(crate) mod import;
 mod init;
 mod input;
+pub(crate) mod invite;
 pub(crate) mod project;
 mod serve;
 pub(crate) mod session;
@@ -41,6 +42,7 @@ pub(crate) async fn run(Cli { config, demo, command }: Cli) -> Result<(), Error>
         Command::Project(command) => project::run(&start(&file, demo).await?, command).await,
         Command::Doctor(options) => doctor::run(&start(&file, demo).await?, &file, options).await,
         Command::Session(command) => session::run(&start(&file, demo).await?, command).await,
+        Command::Invite(options) => invite::run(&start(&file, demo).await?, options).await,
         Command::Audit(options) => audit::run(&start(&file, demo).await?, options).await,
         Command::Writes(command) => writes::run(&start(&file, demo).await?, command).await,
         Command::Stdio => {

@@ -3,17 +3,19 @@
 mod database;
 mod freight;
 mod include;
-mod live_policies;
+mod live;
 mod log;
 mod plant;
 mod service;
 mod serving;
+mod sign_in;
 mod source;
 mod tool;
 mod values;
 
 use std::{
     collections::{BTreeMap, HashMap},
+    net::SocketAddr,
     num::NonZeroU16,
     path::{Path, PathBuf},
     sync::Arc,
@@ -21,7 +23,7 @@ use std::{
 
 use etcetera::{BaseStrategy, base_strategy::choose_native_strategy};
 use include::Files;
-pub(crate) use live_policies::LivePolicies;
+pub(crate) use live::LiveSettings;
 pub(crate) use log::{LogFormat, LogSection};
 use opsgate_adapters::{freight::FreightWire, store::DatabaseUrl, upstream::UpstreamSettings};
 use opsgate_application::{Catalogue, RepeatedToolName, freight::FreightTools};
@@ -52,6 +54,8 @@ pub(crate) struct Config {
     pub services: BTreeMap<String, ServiceSection>,
     upstream: UpstreamSection,
     pub http: serving::HttpSection,
+    pub sign_in: sign_in::SignInSection,
+    pub roles: sign_in::RolesSection,
     pub redis: serving::RedisSection,
     pub rate_limit: serving::RateLimitSection,
     pub log: LogSection,
@@ -82,6 +86,7 @@ struct HttpKeptByDemo {
 impl Config {
     pub(crate) fn load(file: &ConfigFile) -> Result<Self, Error> {
         let (mut config, files): (Self, _) = read(file)?;
+        config.check_sign_in().map_err(|error| files.invalid(error))?;
         config.files = files;
         config.data_dir = if config.data_dir.as_os_str().is_empty() {
             default_data_dir()?
@@ -159,6 +164,49 @@ impl Config {
         }
     }
 
+    fn check_sign_in(&self) -> Result<(), SettingError> {
+        if self.sign_in.freight.is_some() && self.freight.base_url.is_none() {
+            return Err(SettingError::new(
+                "sign_in.freight",
+                "needs freight.base_url, where the code is exchanged",
+            ));
+        }
+        if self.sign_in.enabled
+            && self
+                .http
+                .public_url
+                .as_ref()
+                .is_some_and(|url| url.0.url().path() != "/")
+        {
+            return Err(SettingError::new(
+                "http.public_url",
+                "must have no path while sign_in is enabled. Give the gateway a host name of its own",
+            ));
+        }
+        Ok(())
+    }
+
+    /// Whether people can sign in, as far as the settings here say. Nothing else in them has to be valid.
+    pub(crate) fn has_sign_in(file: &ConfigFile) -> bool {
+        #[derive(Deserialize)]
+        struct Part {
+            sign_in: Switch,
+        }
+        #[derive(Deserialize)]
+        struct Switch {
+            enabled: bool,
+        }
+        read::<Part>(file).is_ok_and(|(part, _)| part.sign_in.enabled)
+    }
+
+    /// Where people find the pages, without a final slash.
+    pub(crate) fn page_address(&self, listening_at: SocketAddr) -> String {
+        match &self.http.public_url {
+            Some(public) => public.0.to_string(),
+            None => format!("http://{listening_at}"),
+        }
+    }
+
     /// Refuses a server that would be open to the network in an unsafe way.
     pub(crate) fn check_serving(&self) -> Result<(), &'static str> {
         let is_public = self.http.public_url.is_some();
@@ -217,6 +265,12 @@ impl Config {
 
     pub(crate) fn service_upstream(&self, service: &ServiceSection) -> UpstreamSettings {
         self.upstream_with(service.max_in_flight, service.timeout)
+    }
+
+    /// Its own, and a small one, because anyone can make the gateway ask a provider.
+    pub(crate) fn sign_in_upstream(&self) -> UpstreamSettings {
+        const MAX_IN_FLIGHT: NonZeroU16 = NonZeroU16::new(8).unwrap();
+        self.upstream_with(MAX_IN_FLIGHT, Period::seconds(10))
     }
 
     fn upstream_with(&self, max_in_flight: NonZeroU16, timeout: Period) -> UpstreamSettings {

@@ -64,6 +64,12 @@ impl Demo {
         );
         format!(
             r#"
+            sign_in.enabled = true
+
+            [roles]
+            engineer = {{ projects = "*", write = "demo", services = "*" }}
+            supervisor = {{ approve = "demo", operator = true }}
+
             [plant.writes.demo]
             base_url = "{plant_url}"
             review = "DEMO-ONLY"

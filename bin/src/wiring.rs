@@ -1,5 +1,6 @@
 //! Puts the parts together: the long-lived state, and the gateway that the settings build on it.
 
+mod site;
 mod state;
 
 use std::{path::PathBuf, sync::Arc};
@@ -23,7 +24,7 @@ use state::State;
 use tempfile::TempDir;
 
 use crate::{
-    config::{Config, ConfigFile, FittedService, LivePolicies, ServiceSection},
+    config::{Config, ConfigFile, FittedService, LiveSettings, ServiceSection},
     error::Error,
 };
 
@@ -41,17 +42,17 @@ pub(crate) struct App {
 impl App {
     pub(crate) fn load(file: &ConfigFile) -> Result<Self, Error> {
         let config = Config::load(file)?;
-        let policies = LivePolicies::new(&config, Some(file.clone()));
-        Self::new(config, policies, None)
+        let live = LiveSettings::new(&config, Some(file.clone()));
+        Self::new(config, live, None)
     }
 
     pub(crate) fn for_demo(config: Config, folder: TempDir) -> Result<Self, Error> {
-        let policies = LivePolicies::new(&config, None);
-        Self::new(config, policies, Some(folder))
+        let live = LiveSettings::new(&config, None);
+        Self::new(config, live, Some(folder))
     }
 
-    fn new(config: Config, policies: LivePolicies, demo_folder: Option<TempDir>) -> Result<Self, Error> {
-        let state = State::new(&config, policies);
+    fn new(config: Config, live: LiveSettings, demo_folder: Option<TempDir>) -> Result<Self, Error> {
+        let state = State::new(&config, live);
         let freight = Arc::new(freight_connector(&config, &state)?);
         let mut services = Vec::new();
         for ((key, fitted), section) in config.fitted_services()?.into_iter().zip(config.services.values()) {
@@ -88,10 +89,7 @@ impl App {
     }
 
     pub(crate) fn sessions(&self) -> Sessions {
-        Sessions {
-            store: self.state.sessions.clone(),
-            clock: self.state.plant.ports.clock.clone(),
-        }
+        self.state.plant.ports.sessions.clone()
     }
 
     pub(crate) fn projects(&self) -> ProjectAdmin<'_> {
@@ -130,7 +128,7 @@ impl App {
 
     pub(crate) fn store_health(&self) -> StoreHealth {
         StoreHealth {
-            sessions: self.state.sessions.clone(),
+            sessions: self.sessions().store,
             limiter: self.state.limiter.clone(),
         }
     }

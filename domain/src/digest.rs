@@ -1,12 +1,22 @@
 //! Hashes that name a thing without revealing it, and random names.
 
+use serde::{Deserialize, Serialize};
 use sha2::{Digest as _, Sha256};
 
 const SHORT_LENGTH: usize = 12;
 
 /// A SHA-256 digest in lower-case hex.
-#[derive(Debug, Clone, PartialEq, Eq, Hash)]
+#[derive(Debug, Clone, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[serde(try_from = "String")]
 pub struct Digest(String);
+
+impl TryFrom<String> for Digest {
+    type Error = &'static str;
+
+    fn try_from(text: String) -> Result<Self, Self::Error> {
+        Self::from_hex(&text).ok_or("must be a SHA-256 digest")
+    }
+}
 
 impl Digest {
     pub fn of(bytes: impl AsRef<[u8]>) -> Self {

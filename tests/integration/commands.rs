@@ -292,7 +292,7 @@ async fn every_help_has_an_example_and_completions_know_the_commands() {
         );
         seen += 1;
     }
-    assert_eq!(seen, 1 + 14 + 9);
+    assert_eq!(seen, 1 + 15 + 9);
     assert_holds(
         &home.run(&["completions", "bash"]).await.succeeded(),
         "--freight-token-stdin",

@@ -1,5 +1,6 @@
 //! A throw-away home folder with a configuration file, and the ways to run the binary in it.
 
+mod browsers;
 mod examples;
 mod mcp;
 mod process;
@@ -13,6 +14,7 @@ use std::{
     time::Duration,
 };
 
+pub(crate) use browsers::*;
 pub(crate) use examples::*;
 pub(crate) use mcp::*;
 use opsgate::demo::{Demo, plant::SITES};
@@ -233,4 +235,16 @@ pub(crate) async fn pause(milliseconds: u64) {
 
 pub(crate) fn repository_file(path: &str) -> PathBuf {
     Path::new(env!("CARGO_MANIFEST_DIR")).join(path)
+}
+
+/// The manual's fenced block that holds these words.
+pub(crate) fn block_of(page: &str, words: &str) -> String {
+    let page = fs::read_to_string(repository_file(page)).unwrap();
+    let block = page
+        .split("```")
+        .skip(1)
+        .step_by(2)
+        .find(|block| block.contains(words))
+        .unwrap();
+    block.split_once('\n').unwrap().1.to_owned()
 }

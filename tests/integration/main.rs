@@ -17,6 +17,7 @@ mod plant;
 mod plant_settings;
 mod readers;
 mod released;
+mod sign_in;
 mod statuses;
 mod stdio;
 mod stores;

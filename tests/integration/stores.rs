@@ -10,13 +10,14 @@ use opsgate_adapters::{
     store::{Redis, SqliteDatabase},
 };
 use opsgate_domain::{
-    access::{Admission, Grants, KeyGrant, Quota, RateLimiter, Session, SessionId, SessionStore},
+    access::{Admission, Grants, KeyGrant, Quota, RateLimiter, Session, SessionId, SessionOrigin, SessionStore, Way},
     call::{RequestId, Transport},
     digest::Digest,
     login::LoginRefusals,
     plant::{PointKeys, PointLedger, TicketStore, WritePauses},
+    store::{ExpiringStore, Lasting, RecordKind},
 };
-use opsgate_fakes::{FakeLedger, FakeLoginRefusals, FakePauses, FakeSessions, FakeTickets, FakeWindows};
+use opsgate_fakes::{FakeExpiring, FakeLedger, FakeLoginRefusals, FakePauses, FakeSessions, FakeTickets, FakeWindows};
 
 use crate::harness::*;
 
@@ -33,6 +34,7 @@ async fn the_local_stores_keep_their_contracts() {
         sessions(&sessions_store),
         window(&window_store),
         tickets(&tickets_store),
+        expiring(&database),
         ledger(&database),
         pauses(&database),
         login_refusals(&database)
@@ -44,6 +46,7 @@ async fn the_fakes_keep_the_same_contracts() {
     sessions(&FakeSessions::default()).await;
     window(&FakeWindows::default()).await;
     tickets(&FakeTickets::default()).await;
+    expiring(&FakeExpiring::default()).await;
     ledger(&FakeLedger::default()).await;
     pauses(&FakePauses::default()).await;
     login_refusals(&FakeLoginRefusals::default()).await;
@@ -65,6 +68,7 @@ async fn the_redis_stores_keep_their_contracts() {
     tokio::join!(
         window(&redis),
         tickets(&redis),
+        expiring(&redis),
         ledger(&redis),
         pauses(&redis),
         login_refusals(&redis)
@@ -93,13 +97,24 @@ async fn sessions(store: &dyn SessionStore) {
         subject: Some("员工 1".into()),
         freight_token: "t".to_owned().try_into().ok(),
         projects: KeyGrant::All,
+        roles: vec!["工程师".into()],
         write: true,
     };
     let session = Session {
         grants,
+        origin: SessionOrigin {
+            name: Some("张".into()),
+            client: Some("c".into()),
+            way: Some(Way::Oidc),
+            invited_by: Some("boss".into()),
+            browser: Some(Digest::of("cookie")),
+        },
         expires_at: in_seconds(600),
     };
     store.ping().await.unwrap();
+    store.insert(&bare, &session).await.unwrap();
+    store.remove_by_id(&bare).await.unwrap();
+    assert_eq!(store.find(&bare).await, Ok(None));
     store.insert(&full, &session).await.unwrap();
     store.insert(&bare, &Session::default()).await.unwrap();
     store
@@ -260,4 +275,26 @@ async fn login_refusals(store: &dyn LoginRefusals) {
     store.forget(&own).await.unwrap();
     assert_eq!(store.is_paused(&own).await, Ok(false));
     assert_eq!([store.count(&own).await, store.count(&other).await], [Ok(1), Ok(2)]);
+}
+
+async fn expiring(store: &dyn ExpiringStore) {
+    let (kind, key, brief) = (RecordKind::SignIn, Digest::of("key"), Digest::of("brief"));
+    let lasting = |text, lifetime| Some(Lasting { text, lifetime });
+    let inserts = join_all((0..8).map(|_| store.swap(kind, &key, None, lasting("一", LONG)))).await;
+    assert_eq!(inserts.iter().filter(|inserted| **inserted == Ok(true)).count(), 1);
+    assert_eq!(store.get(RecordKind::Invitation, &key).await, Ok(None));
+    assert_eq!(store.swap(kind, &key, Some("other"), None).await, Ok(false));
+    assert_eq!(store.swap(kind, &key, None, None).await, Ok(false));
+    assert_eq!(store.swap(kind, &key, Some("一"), lasting("二", LONG)).await, Ok(true));
+
+    assert_eq!(store.swap(kind, &brief, None, lasting("x", LONG)).await, Ok(true));
+    assert_eq!(store.swap(kind, &brief, Some("x"), lasting("x", BRIEF)).await, Ok(true));
+    tokio::time::sleep(2 * BRIEF).await;
+    assert_eq!(store.get(kind, &brief).await, Ok(None));
+    assert_eq!(store.list(kind).await, Ok(vec![(key.clone(), "二".to_owned())]));
+    assert_eq!(store.swap(kind, &brief, Some("x"), lasting("x", LONG)).await, Ok(false));
+    assert_eq!(store.swap(kind, &brief, None, lasting("y", LONG)).await, Ok(true));
+
+    let removals = join_all((0..8).map(|_| store.swap(kind, &key, Some("二"), None))).await;
+    assert_eq!(removals.iter().filter(|removed| **removed == Ok(true)).count(), 1);
 }

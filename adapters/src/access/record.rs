@@ -3,9 +3,11 @@
 use jiff::Timestamp;
 use opsgate_domain::{
     JsonObject,
-    access::{Grants, KeyGrant, Session, SessionRecord, UnreadableSession},
+    access::{Grants, KeyGrant, Session, SessionOrigin, SessionRecord, UnreadableSession, Way},
+    digest::Digest,
     secret::Token,
 };
+use serde::Deserialize;
 use serde_json::{Value, json};
 
 pub fn read_session(record: &[u8]) -> SessionRecord {
@@ -22,6 +24,7 @@ pub fn read_session(record: &[u8]) -> SessionRecord {
         subject: optional_field(&fields, "subject", text)?,
         freight_token: optional_field(&fields, "mcp_token", token)?,
         projects: KeyGrant::from_keys(project_keys.unwrap_or_default()),
+        roles: optional_field(&fields, "opsgate_roles", texts)?.unwrap_or_default(),
         // Nothing but `true` itself grants a write.
         write: fields.get("write") == Some(&Value::Bool(true)),
     };
@@ -30,11 +33,35 @@ pub fn read_session(record: &[u8]) -> SessionRecord {
         None | Some(Value::Null) => None,
         Some(value) => Some(unix_time(value).ok_or(UnreadableSession("expires_at"))?),
     };
-    Ok(Session { grants, expires_at })
+    // A back end may have fields of its own called `name` or `client`, so an odd one is only left out.
+    let origin = SessionOrigin {
+        name: fields.get("name").and_then(text),
+        client: fields.get("client").and_then(text),
+        way: optional_field(&fields, "opsgate_way", |way| Way::deserialize(way).ok())?,
+        invited_by: optional_field(&fields, "opsgate_invited_by", text)?,
+        browser: optional_field(&fields, "opsgate_browser", |key| Digest::deserialize(key).ok())?,
+    };
+    Ok(Session {
+        grants,
+        origin,
+        expires_at,
+    })
 }
 
-pub(super) fn write_session(Session { grants, expires_at }: &Session) -> String {
-    let record = json!({
+pub(super) fn write_session(
+    Session {
+        grants,
+        origin,
+        expires_at,
+    }: &Session,
+) -> String {
+    let mut record = json!({
+        "name": origin.name,
+        "client": origin.client,
+        "opsgate_way": origin.way,
+        "opsgate_invited_by": origin.invited_by,
+        "opsgate_browser": origin.browser,
+        "opsgate_roles": grants.roles,
         "subject": grants.subject,
         "mcp_token": grants.freight_token.as_ref().map(Token::expose),
         "projects": grants.projects.keys(),
@@ -42,11 +69,14 @@ pub(super) fn write_session(Session { grants, expires_at }: &Session) -> String 
         "write": grants.write,
         "expires_at": expires_at.map(Timestamp::as_second),
     });
+    if let Some(fields) = record.as_object_mut() {
+        fields.retain(|_, value| !value.is_null());
+    }
     record.to_string()
 }
 
 /// Null and blank text count as absent.
-fn optional_field<T>(
+pub(crate) fn optional_field<T>(
     fields: &JsonObject,
     name: &'static str,
     read: fn(&Value) -> Option<T>,
@@ -58,7 +88,7 @@ fn optional_field<T>(
     }
 }
 
-fn text(value: &Value) -> Option<String> {
+pub(crate) fn text(value: &Value) -> Option<String> {
     match value {
         Value::String(text) => Some(text.clone()),
         Value::Number(number) if !number.is_f64() => Some(number.to_string()),
@@ -66,11 +96,11 @@ fn text(value: &Value) -> Option<String> {
     }
 }
 
-fn token(value: &Value) -> Option<Token> {
+pub(crate) fn token(value: &Value) -> Option<Token> {
     Token::try_from(text(value)?).ok()
 }
 
-fn texts(value: &Value) -> Option<Vec<String>> {
+pub(crate) fn texts(value: &Value) -> Option<Vec<String>> {
     match value {
         Value::Array(items) => items.iter().map(text).collect(),
         // A PHP list with gaps. Other keys could make it a map of flags, whose values are no project keys.

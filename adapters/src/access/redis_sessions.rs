@@ -60,6 +60,10 @@ impl SessionStore for RedisSessions {
             .await
     }
 
+    async fn remove_by_id(&self, id: &SessionId) -> Result<(), StoreError> {
+        self.redis.repeatable(redis::cmd("DEL").arg(self.key.of(id))).await
+    }
+
     async fn ping(&self) -> Result<(), StoreError> {
         self.redis.repeatable(&redis::cmd("PING")).await
     }

@@ -29,6 +29,13 @@ impl SqliteSessions {
         }
     }
 
+    async fn delete(&self, digest: &str) -> Result<(), StoreError> {
+        self.database
+            .execute(query("DELETE FROM sessions WHERE digest = ?").bind(digest))
+            .await?;
+        Ok(())
+    }
+
     async fn sweep(&self) -> Result<(), StoreError> {
         let expired = query("DELETE FROM sessions WHERE json_valid(record) AND record ->> 'expires_at' <= unixepoch()");
         self.database.execute(expired).await?;
@@ -77,9 +84,11 @@ impl SessionStore for SqliteSessions {
     }
 
     async fn remove(&self, stored: &StoredSession) -> Result<(), StoreError> {
-        let delete = query("DELETE FROM sessions WHERE digest = ?").bind(stored.key.expose_secret());
-        self.database.execute(delete).await?;
-        Ok(())
+        self.delete(stored.key.expose_secret()).await
+    }
+
+    async fn remove_by_id(&self, id: &SessionId) -> Result<(), StoreError> {
+        self.delete(id.digest().as_str()).await
     }
 
     async fn ping(&self) -> Result<(), StoreError> {

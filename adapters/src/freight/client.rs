@@ -8,13 +8,23 @@ use opsgate_domain::{
     rest::{RestError, RestErrorKind, RestReply, RestRequest},
     secret::Token,
 };
-use reqwest::{Request, header::HeaderValue};
+use reqwest::{
+    Request,
+    header::{HeaderName, HeaderValue},
+};
 
 use super::FreightWire;
 use crate::{
     rest,
     upstream::{HttpReply, Upstream, secret_header},
 };
+
+/// Without it, ThinkPHP answers errors with an HTML page.
+#[expect(clippy::declare_interior_mutable_const, reason = "each request takes its own copy")]
+pub(crate) const AS_AJAX: (HeaderName, HeaderValue) = (
+    HeaderName::from_static("x-requested-with"),
+    HeaderValue::from_static("XMLHttpRequest"),
+);
 
 pub struct FreightClient {
     pub upstream: Arc<Upstream>,
@@ -54,8 +64,7 @@ impl FreightClient {
             header.0.clone(),
             &[header.usual_prefix(), token.expose()].concat(),
         ));
-        // Without it, ThinkPHP answers errors with an HTML page.
-        headers.insert("x-requested-with", HeaderValue::from_static("XMLHttpRequest"));
+        headers.extend([AS_AJAX]);
 
         rest::send(&self.upstream, request, context.deadline, [token.expose()]).await
     }

@@ -25,6 +25,7 @@ pub struct WireSettings {
 /// The settings, checked against the tools.
 pub struct FreightWire {
     pub(super) token_header: CredentialHeader,
+    pub(crate) habits: Habits,
     pub(super) enabled_list: EnabledList,
     endpoints: HashMap<String, Endpoint>,
 }
@@ -57,6 +58,7 @@ impl FreightWire {
         Ok(Self {
             token_header,
             enabled_list: EnabledList::new(&habits, settings)?,
+            habits,
             endpoints,
         })
     }

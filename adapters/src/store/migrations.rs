@@ -19,6 +19,10 @@ const MIGRATIONS: &[(&str, &str)] = &[
         "points and pauses",
         include_str!("../../migrations/0003_points_and_pauses.sql"),
     ),
+    (
+        "expiring records",
+        include_str!("../../migrations/0004_expiring_records.sql"),
+    ),
 ];
 
 pub(super) async fn migrate_sqlite(pool: &SqlitePool) -> sqlx::Result<()> {

@@ -1,7 +1,9 @@
-//! One check per file. A check that fails answers with a [`Refusal`](super::refusal::Refusal), which the
+//! One check per file. On `/mcp`, a check that fails answers with a [`Refusal`](super::refusal::Refusal), which the
 //! outermost layer words, logs and counts.
 
+pub(super) mod forgery;
 pub(super) mod host;
+pub(super) mod page_headers;
 pub(super) mod report;
 pub(super) mod session;
 pub(super) mod size;

@@ -1,5 +1,7 @@
 //! Why a request reaches no tool, and what its sender and the log are told.
 
+use std::borrow::Cow;
+
 use axum::{
     Extension,
     http::{
@@ -22,9 +24,9 @@ pub(super) enum Refusal {
 
 pub(super) struct Explained {
     pub status: StatusCode,
-    pub header: Option<(HeaderName, &'static str)>,
+    pub header: Option<(HeaderName, String)>,
     /// For the sender.
-    pub message: &'static str,
+    pub message: Cow<'static, str>,
     /// The metric's label.
     pub reason: &'static str,
     /// For the log.
@@ -32,32 +34,34 @@ pub(super) struct Explained {
 }
 
 impl Refusal {
-    pub(super) fn explain(&self) -> Explained {
+    /// `sign_in_at` is the gateway's address, if people can sign in there.
+    pub(super) fn explain(&self, sign_in_at: Option<&str>) -> Explained {
+        let invalid = |cause| Explained::unauthorized(cause, sign_in_at, "error=\"invalid_token\", ");
         match self {
             Self::Host(host) => Explained::foreign("host", format!("Host not accepted: {host}")),
             Self::Origin(origin) => Explained::foreign("origin", format!("Origin not accepted: {origin}")),
-            Self::NoSession => Explained::unauthorized("no session in the request"),
-            Self::Session(SessionDenial::Unknown) => Explained::unauthorized("unknown session"),
-            Self::Session(SessionDenial::Expired) => Explained::unauthorized("expired session"),
-            Self::Session(SessionDenial::Unreadable(error)) => Explained::unauthorized(&error.to_string()),
+            Self::NoSession => Explained::unauthorized("no session in the request".to_owned(), sign_in_at, ""),
+            Self::Session(SessionDenial::Unknown) => invalid("unknown session".to_owned()),
+            Self::Session(SessionDenial::Expired) => invalid("expired session".to_owned()),
+            Self::Session(SessionDenial::Unreadable(error)) => invalid(error.to_string()),
             Self::Session(SessionDenial::StoreUnavailable(error)) => Explained {
                 status: StatusCode::SERVICE_UNAVAILABLE,
-                header: Some((RETRY_AFTER, "2")),
-                message: "服务暂时不可用，请稍后再试。 The session store cannot be reached. Try again shortly.",
+                header: Some((RETRY_AFTER, "2".to_owned())),
+                message: "服务暂时不可用，请稍后再试。 The session store cannot be reached. Try again shortly.".into(),
                 reason: "session_store",
                 cause: error.to_string(),
             },
             Self::TooLarge => Explained {
                 status: StatusCode::PAYLOAD_TOO_LARGE,
                 header: None,
-                message: "The request is larger than the limit of 1 MiB.",
+                message: "The request is larger than the limit of 1 MiB.".into(),
                 reason: "too_large",
                 cause: "the body is over the limit of 1 MiB".to_owned(),
             },
             Self::IncompleteBody => Explained {
                 status: StatusCode::REQUEST_TIMEOUT,
                 header: None,
-                message: "The request's body did not arrive within the limit of 10 s.",
+                message: "The request's body did not arrive within the limit of 10 s.".into(),
                 reason: "incomplete_body",
                 cause: "no whole body within 10 s".to_owned(),
             },
@@ -68,7 +72,7 @@ impl Refusal {
 /// The refusal travels outward in the response, to the layer that words it.
 impl IntoResponse for Refusal {
     fn into_response(self) -> Response {
-        (self.explain().status, Extension(self)).into_response()
+        (self.explain(None).status, Extension(self)).into_response()
     }
 }
 
@@ -77,21 +81,35 @@ impl Explained {
         Self {
             status: StatusCode::FORBIDDEN,
             header: None,
-            message: "The Host or Origin is not accepted. An operator can set http.public_url or http.allowed_origins.",
+            message: "The Host or Origin is not accepted. An operator can set http.public_url or http.allowed_origins."
+                .into(),
             reason,
             cause,
         }
     }
 
-    fn unauthorized(cause: &str) -> Self {
+    fn unauthorized(cause: String, sign_in_at: Option<&str>, error: &str) -> Self {
+        const WITHOUT_SIGN_IN: &str = "会话缺失、无效或已过期。请在货运系统中重新获取会话（GWS_…），或请管理员签发，然后更新客户端的 Authorization 配置。 \
+            The session is missing, invalid or expired. Get a new one (GWS_…) from the freight system, or from an \
+            operator (`opsgate session issue`), and send it as `Authorization: Bearer GWS_…`.";
+        let (challenge, message) = match sign_in_at {
+            None => ("Bearer".to_owned(), WITHOUT_SIGN_IN.into()),
+            Some(address) => (
+                format!("Bearer {error}resource_metadata=\"{address}/.well-known/oauth-protected-resource/mcp\""),
+                format!(
+                    "尚未登录或登录已过期，请在客户端中重新登录。如果客户端配置里还有 Authorization 请求头，请先删除它，否则无法登录。步骤见 {address}/ \
+                     You are not signed in, or no longer. Sign in again from your client. If its entry still has an \
+                     Authorization header, delete that first: it blocks the sign-in. The steps are at {address}/"
+                )
+                .into(),
+            ),
+        };
         Self {
             status: StatusCode::UNAUTHORIZED,
-            header: Some((WWW_AUTHENTICATE, "Bearer")),
-            message: "会话缺失、无效或已过期。请在货运系统中重新获取会话（GWS_…），或请管理员签发，然后更新客户端的 Authorization 配置。 \
-                The session is missing, invalid or expired. Get a new one (GWS_…) from the freight system, or from an \
-                operator (`opsgate session issue`), and send it as `Authorization: Bearer GWS_…`.",
+            header: Some((WWW_AUTHENTICATE, challenge)),
+            message,
             reason: "session",
-            cause: cause.to_owned(),
+            cause,
         }
     }
 
@@ -100,7 +118,7 @@ impl Explained {
         Self {
             status,
             header: None,
-            message,
+            message: message.into(),
             reason: "protocol",
             cause: message.to_owned(),
         }

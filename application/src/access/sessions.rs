@@ -2,16 +2,19 @@ use std::{sync::Arc, time::Duration};
 
 use jiff::Timestamp;
 use opsgate_domain::{
-    access::{Caller, Grants, Session, SessionId, SessionStore, StoredSession, UnreadableSession},
+    access::{
+        Caller, Grants, RoleSource, Session, SessionId, SessionOrigin, SessionStore, StoredSession, UnreadableSession,
+    },
     call::Transport,
     clock::Clock,
     store::StoreError,
 };
 
-/// Issues, checks and ends the sessions of HTTP callers.
+/// Issues and checks the sessions of HTTP callers.
 #[derive(Clone)]
 pub struct Sessions {
     pub store: Arc<dyn SessionStore>,
+    pub roles: Arc<dyn RoleSource>,
     pub clock: Arc<dyn Clock>,
 }
 
@@ -24,21 +27,6 @@ pub enum SessionDenial {
     StoreUnavailable(StoreError),
 }
 
-pub enum WhichSessions {
-    /// Every session of this subject.
-    OfSubject(String),
-    /// The one session whose digest starts like this.
-    WithHashPrefix(String),
-}
-
-#[derive(Debug, PartialEq, Eq)]
-pub enum RevokeError {
-    NoMatch,
-    /// This many sessions start with the prefix, so none was ended.
-    AmbiguousPrefix(usize),
-    Store(StoreError),
-}
-
 impl Sessions {
     /// Asks the store every time, so that a revocation holds at once.
     pub async fn authenticate(&self, id: SessionId) -> Result<Caller, SessionDenial> {
@@ -48,11 +36,15 @@ impl Sessions {
         if session.is_expired(self.clock.now()) {
             return Err(SessionDenial::Expired);
         }
+        let role = if session.grants.roles.is_empty() {
+            Arc::default()
+        } else {
+            self.roles.roles().combined(&session.grants.roles)
+        };
         Ok(Caller {
-            transport: Transport::Http,
-            grants: session.grants,
+            origin: session.origin,
             session: Some(id),
-            client_request: None,
+            ..Caller::new(Transport::Http, session.grants, role)
         })
     }
 
@@ -65,42 +57,28 @@ impl Sessions {
     }
 
     /// Without a lifetime, the session lasts as long as its store.
-    pub async fn issue(&self, grants: Grants, lifetime: Option<Duration>) -> Result<SessionId, StoreError> {
+    pub async fn issue(
+        &self,
+        grants: Grants,
+        origin: SessionOrigin,
+        lifetime: Option<Duration>,
+    ) -> Result<SessionId, StoreError> {
         let expires_at = lifetime.map(|lifetime| self.clock.now().checked_add(lifetime).unwrap_or(Timestamp::MAX));
         let id = SessionId::generate();
-        self.store.insert(&id, &Session { grants, expires_at }).await?;
+        self.store
+            .insert(
+                &id,
+                &Session {
+                    grants,
+                    origin,
+                    expires_at,
+                },
+            )
+            .await?;
         Ok(id)
     }
 
     pub async fn list(&self) -> Result<Vec<StoredSession>, StoreError> {
         self.store.list().await
-    }
-
-    /// Says how many sessions it ended.
-    pub async fn revoke(&self, which: &WhichSessions) -> Result<usize, RevokeError> {
-        let mut sessions = self.list().await.map_err(RevokeError::Store)?;
-        sessions.retain(|stored| which.includes(stored));
-        if sessions.is_empty() {
-            return Err(RevokeError::NoMatch);
-        }
-        if sessions.len() > 1 && matches!(which, WhichSessions::WithHashPrefix(_)) {
-            return Err(RevokeError::AmbiguousPrefix(sessions.len()));
-        }
-        for stored in &sessions {
-            self.store.remove(stored).await.map_err(RevokeError::Store)?;
-        }
-        Ok(sessions.len())
-    }
-}
-
-impl WhichSessions {
-    fn includes(&self, stored: &StoredSession) -> bool {
-        match self {
-            Self::OfSubject(subject) => stored
-                .session
-                .as_ref()
-                .is_ok_and(|session| session.grants.subject.as_ref() == Some(subject)),
-            Self::WithHashPrefix(prefix) => stored.digest.as_str().starts_with(&prefix.to_lowercase()),
-        }
     }
 }

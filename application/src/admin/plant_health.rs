@@ -4,11 +4,10 @@ use jiff::tz::TimeZone;
 use opsgate_domain::{
     backend::CallContext,
     call::{RequestId, Transport},
-    digest::Digest,
     login::{IssuedToken, LoginError},
     non_empty::NonEmpty,
     plant::{
-        OnlineStatus, OnlineStatusQuery, PageRequest, PlantAccess, PlantError, PointKeys, Policies, Project, Strategy,
+        OnlineStatus, OnlineStatusQuery, PageRequest, PlantAccess, PlantError, Policies, Project, Strategy,
         StrategySearch, SystemCode, SystemSearch,
     },
     secret::Token,
@@ -83,18 +82,6 @@ impl PlantHealth {
 
     pub async fn is_paused(&self, project: &Project) -> Result<bool, StoreError> {
         self.state.ports.pauses.is_paused(&project.key).await
-    }
-
-    /// Whether a write could be claimed and audited.
-    pub async fn check_write_stores(&self) -> Result<(), StoreError> {
-        self.state.ports.audit.check().await?;
-        let unused = Digest::of("doctor");
-        let keys = PointKeys {
-            platform: unused.clone(),
-            points: vec![unused],
-        };
-        self.state.ports.ledger.read(&keys).await?;
-        Ok(())
     }
 
     async fn sample_a_system(&self, project: &Arc<Project>, token: &Token) -> Result<Option<SystemSample>, PlantError> {

@@ -86,11 +86,9 @@ impl ToolHealth<'_> {
 
     pub async fn check_service(&self, service: &ServiceConnector) -> ServiceFindings {
         let login = service.check_login(&RequestId::new(self.caller.transport)).await;
-        let mut tools = service.tools.definitions().into_iter();
-        let simple_tool = tools.find(|tool| tool.arguments().iter().all(|argument| !argument.required));
-        let tool = match (&login, simple_tool) {
+        let tool = match (&login, service.tools.one_without_arguments()) {
             (Some(Err(_)), _) | (_, None) => None,
-            (_, Some(tool)) => Some((tool.name.clone(), self.check_tool(&tool.name, JsonObject::new()).await)),
+            (_, Some(tool)) => Some((tool.to_owned(), self.check_tool(tool, JsonObject::new()).await)),
         };
         ServiceFindings { login, tool }
     }

@@ -16,7 +16,7 @@ use crate::Failure;
 /// Half of the second within which a change in the row must hold; the read gets the rest.
 const FRESH_FOR: Duration = Duration::from_millis(500);
 
-pub(super) struct Directory {
+pub(crate) struct Directory {
     config: Arc<dyn ProjectConfig>,
     cache: Cache<(), Arc<Projects>>,
 }
@@ -29,7 +29,7 @@ impl Directory {
         }
     }
 
-    pub(super) async fn projects(&self) -> Result<Arc<Projects>, Failure> {
+    pub(crate) async fn projects(&self) -> Result<Arc<Projects>, Failure> {
         let load = async { self.config.load().await.map(Arc::new) };
         self.cache
             .try_get_with((), load)
@@ -49,7 +49,7 @@ impl Directory {
 }
 
 fn find_in(projects: &Projects, key: &str, caller: &Caller) -> Result<Arc<Project>, Failure> {
-    let grant = &caller.grants.projects;
+    let grant = &*caller.projects();
     match projects.state(key, grant) {
         Some(ProjectState::Enabled(project)) => Ok(project.clone()),
         Some(ProjectState::Broken(why)) => {

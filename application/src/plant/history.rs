@@ -26,7 +26,7 @@ pub(super) async fn read(
     project: &Project,
     query: HistoryQuery,
 ) -> Result<ToolOutput, Failure> {
-    if !caller.may_write() {
+    if !caller.may_write_to(&project.key) {
         let reason = "the write history is only for callers who may write.";
         return Err(Failure::english(ErrorCode::Forbidden, reason, "no write grant"));
     }

@@ -26,9 +26,10 @@ impl PlantConnector {
     pub(super) async fn list_projects(&self, caller: &Caller) -> Result<ToolOutput, Failure> {
         let projects = self.state.directory.projects().await?;
         let policies = self.policies_for(caller);
+        let grant = caller.projects();
         let mut listed = Vec::new();
-        for project in projects.usable(&caller.grants.projects) {
-            let policy = policies.of(project).ok();
+        for project in projects.usable(&grant) {
+            let policy = policies.of(project).ok().filter(|_| caller.may_write_to(&project.key));
             listed.push(ListedProject {
                 project_key: &project.key,
                 project_name: &project.name,

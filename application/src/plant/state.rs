@@ -1,15 +1,18 @@
 use std::{sync::Arc, time::Duration};
 
 use opsgate_domain::{
-    access::SessionStore,
     clock::Clock,
+    digest::Digest,
     login::LoginRefusals,
     plant::{
-        AuditLog, PlantApi, PlantAuth, PointLedger, PolicySource, ProjectConfig, TicketStore, TokenCache, WritePauses,
+        AuditLog, PlantApi, PlantAuth, PointKeys, PointLedger, PolicySource, ProjectConfig, TicketStore, TokenCache,
+        WritePauses,
     },
+    store::StoreError,
 };
 
 use super::{directory::Directory, logins::Logins};
+use crate::access::Sessions;
 
 #[derive(Clone)]
 pub struct PlantPorts {
@@ -19,7 +22,7 @@ pub struct PlantPorts {
     pub login_refusals: Arc<dyn LoginRefusals>,
     pub api: Arc<dyn PlantApi>,
     pub tickets: Arc<dyn TicketStore>,
-    pub sessions: Arc<dyn SessionStore>,
+    pub sessions: Sessions,
     pub policies: Arc<dyn PolicySource>,
     pub pauses: Arc<dyn WritePauses>,
     pub ledger: Arc<dyn PointLedger>,
@@ -31,7 +34,7 @@ pub struct PlantPorts {
 pub struct PlantState {
     pub ports: PlantPorts,
     pub(crate) token_ttl: Duration,
-    pub(super) directory: Directory,
+    pub(crate) directory: Directory,
     pub(super) logins: Logins,
 }
 
@@ -43,5 +46,17 @@ impl PlantState {
             ports,
             token_ttl,
         }
+    }
+
+    /// Whether a write could be claimed and audited.
+    pub async fn check_write_stores(&self) -> Result<(), StoreError> {
+        self.ports.audit.check().await?;
+        let unused = Digest::of("doctor");
+        let keys = PointKeys {
+            platform: unused.clone(),
+            points: vec![unused],
+        };
+        self.ports.ledger.read(&keys).await?;
+        Ok(())
     }
 }

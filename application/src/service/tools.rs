@@ -55,6 +55,13 @@ impl ServiceTools {
         self.iter().map(|tool| tool.definition.clone()).collect()
     }
 
+    /// The name of the first tool that a check can call.
+    pub(crate) fn one_without_arguments(&self) -> Option<&str> {
+        let mut definitions = self.iter().map(|tool| &tool.definition);
+        let found = definitions.find(|tool| tool.arguments().iter().all(|argument| !argument.required));
+        found.map(|tool| tool.name.as_str())
+    }
+
     pub fn find(&self, name: &str) -> Option<&ServiceTool> {
         self.by_name.get(name)
     }

@@ -3,14 +3,14 @@ use std::{future::pending, sync::Arc, time::Duration};
 use jiff::Timestamp;
 use opsgate_application::{
     Answer, Call, Confirmation, Medium,
-    access::{RevokeError, SessionDenial, Sessions, WhichSessions},
+    access::{Invitations, Revocation, RevokeError, SessionDenial, Sessions, SignIns, WhichSessions},
 };
 use opsgate_domain::{
     access::{Grants, SessionId, UnreadableSession},
     digest::Digest,
     plant::Ticket,
 };
-use opsgate_fakes::{FakeClock, FakeSessions};
+use opsgate_fakes::{FakeClock, FakeExpiring, FakeRoles, FakeSessions};
 use serde_json::json;
 use tokio::time::advance;
 
@@ -22,10 +22,23 @@ fn sessions() -> (Sessions, Arc<FakeSessions>) {
     (
         Sessions {
             store: store.clone(),
+            roles: Arc::<FakeRoles>::default(),
             clock,
         },
         store,
     )
+}
+
+async fn revoke(sessions: &Sessions, which: &WhichSessions) -> Result<usize, RevokeError> {
+    let store: Arc<dyn opsgate_domain::store::ExpiringStore> = Arc::<FakeExpiring>::default();
+    let sign_ins = SignIns::new(&store, sessions.roles.clone());
+    let invitations = Invitations::new(&store, sign_ins.clone(), sessions.clock.clone());
+    let revocation = Revocation {
+        sessions: sessions.clone(),
+        sign_ins,
+        invitations,
+    };
+    Ok(revocation.revoke(which).await?.sessions)
 }
 
 fn grants_of(subject: &str) -> Grants {
@@ -38,7 +51,10 @@ fn grants_of(subject: &str) -> Grants {
 #[tokio::test(start_paused = true)]
 async fn a_caller_holds_what_the_stored_session_grants_and_nothing_else() {
     let (sessions, store) = sessions();
-    let id = sessions.issue(grants_of("E1"), Some(seconds(100))).await.unwrap();
+    let id = sessions
+        .issue(grants_of("E1"), Default::default(), Some(seconds(100)))
+        .await
+        .unwrap();
     advance(seconds(99)).await;
     let caller = sessions.authenticate(id.clone()).await.unwrap();
     assert_eq!(
@@ -62,19 +78,24 @@ async fn a_revocation_ends_all_of_a_subjects_sessions_or_exactly_one_by_its_hash
     let (sessions, store) = sessions();
     let mut ids = Vec::new();
     for subject in ["E1", "E1", "E2", "E3"] {
-        ids.push(sessions.issue(grants_of(subject), None).await.unwrap());
+        ids.push(
+            sessions
+                .issue(grants_of(subject), Default::default(), None)
+                .await
+                .unwrap(),
+        );
     }
     store.content().insert(Digest::of("other"), Err(UnreadableSession("x")));
     let by_hash = |prefix: &str| WhichSessions::WithHashPrefix(prefix.to_uppercase());
     let of_e1 = WhichSessions::OfSubject("E1".into());
 
     assert_eq!(
-        sessions.revoke(&by_hash("")).await,
+        revoke(&sessions, &by_hash("")).await,
         Err(RevokeError::AmbiguousPrefix(5))
     );
-    assert_eq!(sessions.revoke(&of_e1).await, Ok(2));
-    assert_eq!(sessions.revoke(&of_e1).await, Err(RevokeError::NoMatch));
-    assert_eq!(sessions.revoke(&by_hash(ids[2].digest().short())).await, Ok(1));
+    assert_eq!(revoke(&sessions, &of_e1).await, Ok(2));
+    assert_eq!(revoke(&sessions, &of_e1).await, Err(RevokeError::NoMatch));
+    assert_eq!(revoke(&sessions, &by_hash(ids[2].digest().short())).await, Ok(1));
     for (id, is_live) in ids.iter().zip([false, false, false, true]) {
         assert_eq!(sessions.authenticate(id.clone()).await.is_ok(), is_live);
     }

@@ -13,7 +13,7 @@ use async_trait::async_trait;
 use jiff::{Timestamp, tz::TimeZone};
 use opsgate_application::{
     Call, Catalogue, Confirmation, Connector, Failure, Gateway, Medium, Progress,
-    access::{QuotaSettings, Quotas},
+    access::{QuotaSettings, Quotas, Sessions},
     admin::{ToolFinding, ToolHealth},
     freight::{FreightConnector, FreightSettings, FreightTools},
     plant::{PlantConnector, PlantPorts, PlantSettings, PlantState},
@@ -43,6 +43,8 @@ pub(crate) struct Stores {
     pub login_refusals: Arc<FakeLoginRefusals>,
     pub tickets: Arc<FakeTickets>,
     pub sessions: Arc<FakeSessions>,
+    pub roles: Arc<FakeRoles>,
+    pub expiring: Arc<FakeExpiring>,
     pub policies: Arc<FakePolicies>,
     pub pauses: Arc<FakePauses>,
     pub ledger: Arc<FakeLedger>,
@@ -204,6 +206,7 @@ impl Setup {
 
     pub(crate) fn build(self) -> Harness {
         let stores = self.stores;
+        let clock = Arc::new(FakeClock::starting_at(Timestamp::from_second(START).unwrap()));
         let ports = PlantPorts {
             projects: stores.projects.clone(),
             tokens: stores.tokens.clone(),
@@ -211,12 +214,16 @@ impl Setup {
             login_refusals: stores.login_refusals.clone(),
             api: Arc::new(self.plant),
             tickets: stores.tickets.clone(),
-            sessions: stores.sessions.clone(),
+            sessions: Sessions {
+                store: stores.sessions.clone(),
+                roles: stores.roles.clone(),
+                clock: clock.clone(),
+            },
             policies: stores.policies.clone(),
             pauses: stores.pauses.clone(),
             ledger: stores.ledger.clone(),
             audit: stores.audit.clone(),
-            clock: Arc::new(FakeClock::starting_at(Timestamp::from_second(START).unwrap())),
+            clock,
         };
         let plant_state = Arc::new(PlantState::new(ports, seconds(1800)));
         let plant = PlantConnector::new(
@@ -327,7 +334,7 @@ impl Harness {
                 ..Grants::default()
             },
             session: SessionId::parse("GWS_abc"),
-            client_request: None,
+            ..self.caller
         };
         self.store_session();
         self
@@ -348,6 +355,7 @@ impl Harness {
     fn store_session(&self) {
         let session = Session {
             grants: self.caller.grants.clone(),
+            origin: self.caller.origin.clone(),
             expires_at: None,
         };
         let digest = self.caller.session.as_ref().unwrap().digest().clone();

@@ -17,5 +17,6 @@ mod pipeline;
 mod plant_reads;
 mod presenter;
 mod services;
+mod sign_in;
 mod toy_connector;
 mod writes;

@@ -6,6 +6,7 @@ mod plant;
 mod report;
 mod service;
 mod serving;
+mod sign_in;
 mod tool;
 
 use opsgate_domain::backend::UpstreamError;
@@ -41,6 +42,7 @@ pub(super) async fn run(app: &App, file: &ConfigFile, options: Options) -> Resul
     freight::check(app, &mut report).await;
     service::check(app, &mut report).await;
     serving::check(app, &mut report).await;
+    sign_in::check(app, &mut report).await?;
     if project_count == Some(0) && !app.freight.is_set_up() && app.services.is_empty() {
         report.warn(
             "tools",

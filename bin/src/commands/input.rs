@@ -4,6 +4,7 @@ use std::io::{self, IsTerminal};
 
 use opsgate_domain::{
     JsonObject,
+    secret::Token,
     text::{MAX_TEXT_CHARS, is_unprintable, trimmed},
 };
 use serde_json::Value;
@@ -36,6 +37,17 @@ pub(super) fn secret(what: &str, flag: &str, has_flag: bool) -> Result<String, E
         )));
     }
     Ok(secret)
+}
+
+/// `None` unless `--freight-token-stdin` was given.
+pub(super) fn freight_token(has_flag: bool) -> Result<Option<Token>, Error> {
+    if !has_flag {
+        return Ok(None);
+    }
+    let text = secret("freight token", "--freight-token-stdin", true)?;
+    Token::try_from(text)
+        .map(Some)
+        .map_err(|error| Error::Usage(format!("{error}. Give it again.")))
 }
 
 /// A tool's arguments: one JSON object, `-` for one on standard input, or `NAME=VALUE` pairs.

@@ -25,7 +25,7 @@ pub(crate) struct PlantSection {
     pub token_ttl: Period,
     pub expired_token_codes: List<i64>,
     pub login_fields: CheckedLoginFields,
-    timezone: Option<Zone>,
+    pub timezone: Option<Zone>,
     writes: HashMap<String, Policy>,
 }
 

@@ -80,8 +80,9 @@ pub(crate) fn environment() -> HashMap<String, String> {
 
 /// A mistyped one counts, so that it is refused by name.
 fn is_setting(variable: &str) -> bool {
-    const STARTS: [&str; 11] = [
-        "INCLUDE", "SERVICES", "AUDIT", "DATA", "PLANT", "FREIGHT", "UPSTREAM", "HTTP", "REDIS", "RATE", "LOG",
+    const STARTS: [&str; 13] = [
+        "SIGN", "ROLES", "INCLUDE", "SERVICES", "AUDIT", "DATA", "PLANT", "FREIGHT", "UPSTREAM", "HTTP", "REDIS",
+        "RATE", "LOG",
     ];
     let Some(name) = variable.strip_prefix("OPSGATE_") else {
         return false;

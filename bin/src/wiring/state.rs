@@ -10,20 +10,25 @@ use opsgate_adapters::{
     telemetry::Telemetry,
     upstream::Upstream,
 };
-use opsgate_application::plant::{PlantPorts, PlantState};
+use opsgate_application::{
+    access::{Sessions, SignIns},
+    plant::{PlantPorts, PlantState},
+};
 use opsgate_domain::{
     access::{RateLimiter, SessionStore},
     login::LoginRefusals,
     plant::{AuditLog, PointLedger, TicketStore, WritePauses},
+    store::ExpiringStore,
 };
 
-use crate::config::{Config, LivePolicies};
+use crate::config::{Config, LiveSettings};
 
 /// What lives as long as the process: connections, logins, quota windows and metrics. The gateway only borrows it,
 /// so a gateway that is built from new settings resets none of them.
 pub(crate) struct State {
     pub telemetry: Arc<Telemetry>,
-    pub sessions: Arc<dyn SessionStore>,
+    pub expiring: Arc<dyn ExpiringStore>,
+    pub sign_ins: SignIns,
     pub limiter: Arc<dyn RateLimiter>,
     pub plant: Arc<PlantState>,
     pub freight_upstream: Arc<Upstream>,
@@ -33,6 +38,7 @@ pub(crate) struct State {
 struct SharedStores {
     sessions: Arc<dyn SessionStore>,
     limiter: Arc<dyn RateLimiter>,
+    expiring: Arc<dyn ExpiringStore>,
     tickets: Arc<dyn TicketStore>,
     ledger: Arc<dyn PointLedger>,
     pauses: Arc<dyn WritePauses>,
@@ -40,7 +46,8 @@ struct SharedStores {
 }
 
 impl State {
-    pub(super) fn new(config: &Config, policies: LivePolicies) -> Self {
+    pub(super) fn new(config: &Config, live: LiveSettings) -> Self {
+        let (live, clock) = (Arc::new(live), Arc::new(SystemClock));
         let telemetry = Arc::new(Telemetry::default());
         let own_database = SqliteDatabase::own(config.own_database());
         let stores = match &config.redis.url {
@@ -69,15 +76,20 @@ impl State {
             api: platform,
             login_refusals: stores.login_refusals,
             tickets: stores.tickets,
-            sessions: stores.sessions.clone(),
-            policies: Arc::new(policies),
+            sessions: Sessions {
+                store: stores.sessions,
+                roles: live.clone(),
+                clock: clock.clone(),
+            },
+            policies: live.clone(),
             pauses: stores.pauses,
             ledger: stores.ledger,
             audit,
-            clock: Arc::new(SystemClock),
+            clock,
         };
         Self {
-            sessions: stores.sessions,
+            sign_ins: SignIns::new(&stores.expiring, live),
+            expiring: stores.expiring,
             limiter: stores.limiter,
             plant: Arc::new(PlantState::new(plant_ports, config.plant.token_ttl.0)),
             freight_upstream: Arc::new(Upstream::new("freight", config.freight_upstream(), &telemetry)),
@@ -96,6 +108,7 @@ impl SharedStores {
         Self {
             sessions: Arc::new(sessions),
             limiter: redis.clone(),
+            expiring: redis.clone(),
             tickets: redis.clone(),
             ledger: redis.clone(),
             pauses: redis.clone(),
@@ -107,6 +120,7 @@ impl SharedStores {
         Self {
             sessions: Arc::new(SqliteSessions::new(database.clone())),
             limiter: Arc::new(MemoryWindow::default()),
+            expiring: Arc::new(database.clone()),
             tickets: Arc::new(MemoryTickets::default()),
             ledger: Arc::new(database.clone()),
             pauses: Arc::new(database.clone()),

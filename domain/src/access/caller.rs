@@ -1,4 +1,6 @@
-use super::SessionId;
+use std::{borrow::Cow, sync::Arc};
+
+use super::{Role, SessionId, SessionOrigin};
 use crate::{call::Transport, digest::Digest, secret::Token};
 
 /// The plant projects, or the services, that a caller may reach.
@@ -41,15 +43,30 @@ impl KeyGrant {
     pub fn is_empty(&self) -> bool {
         *self == Self::default()
     }
+
+    /// What either of the two covers.
+    pub fn with<'a>(&'a self, other: &'a Self) -> Cow<'a, Self> {
+        match (self, other) {
+            (Self::All, _) => Cow::Borrowed(self),
+            (_, Self::All) => Cow::Borrowed(other),
+            (Self::Only(own), _) if own.is_empty() => Cow::Borrowed(other),
+            (_, Self::Only(more)) if more.is_empty() => Cow::Borrowed(self),
+            (Self::Only(own), Self::Only(more)) => {
+                let new = more.iter().filter(|key| !own.contains(key));
+                Cow::Owned(Self::Only(own.iter().chain(new).cloned().collect()))
+            }
+        }
+    }
 }
 
-/// What a caller holds. The default holds nothing.
+/// What a session's own record holds. The default holds nothing.
 #[derive(Debug, Clone, Default, PartialEq)]
 pub struct Grants {
     pub subject: Option<String>,
     pub freight_token: Option<Token>,
     pub projects: KeyGrant,
     pub services: KeyGrant,
+    pub roles: Vec<String>,
     pub write: bool,
 }
 
@@ -58,6 +75,9 @@ pub struct Grants {
 pub struct Caller {
     pub transport: Transport,
     pub grants: Grants,
+    /// All its roles as one, as the settings have them now.
+    pub role: Arc<Role>,
+    pub origin: SessionOrigin,
     /// Present for HTTP callers. Their quota and tickets hang on it, and a write looks it up again.
     pub session: Option<SessionId>,
     /// Stands for the caller's own `X-Request-Id`.
@@ -73,11 +93,19 @@ impl Caller {
             freight_token,
             projects: KeyGrant::All,
             services: KeyGrant::All,
+            roles: Vec::new(),
             write: true,
         };
+        Self::new(transport, grants, Arc::default())
+    }
+
+    /// As yet without a session.
+    pub fn new(transport: Transport, grants: Grants, role: Arc<Role>) -> Self {
         Self {
             transport,
             grants,
+            role,
+            origin: SessionOrigin::default(),
             session: None,
             client_request: None,
         }
@@ -88,16 +116,24 @@ impl Caller {
         self.session.as_ref().map(|id| id.digest().short())
     }
 
-    /// The name under which the caller may write points. Without a name it may not, as the audit needs one.
-    pub fn writer_name(&self) -> Option<&str> {
-        if self.grants.write {
-            self.grants.subject.as_deref()
-        } else {
-            None
-        }
+    pub fn projects(&self) -> Cow<'_, KeyGrant> {
+        self.grants.projects.with(&self.role.projects)
     }
 
-    pub fn may_write(&self) -> bool {
-        self.writer_name().is_some()
+    pub fn reaches_service(&self, key: &str) -> bool {
+        self.grants.services.covers(key) || self.role.services.covers(key)
+    }
+
+    /// The name under which the caller may write to this project. Without a name it may not, as the audit needs one.
+    pub fn writer_name(&self, project_key: &str) -> Option<&str> {
+        let has_project = self.grants.projects.covers(project_key) || self.role.write.covers(project_key);
+        self.grants
+            .subject
+            .as_deref()
+            .filter(|_| self.grants.write && has_project)
+    }
+
+    pub fn may_write_to(&self, project_key: &str) -> bool {
+        self.writer_name(project_key).is_some()
     }
 }

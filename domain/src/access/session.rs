@@ -2,7 +2,7 @@ use async_trait::async_trait;
 use jiff::Timestamp;
 use secrecy::{ExposeSecret, SecretString};
 
-use super::Grants;
+use super::{Grants, Way};
 use crate::{
     digest::{Digest, random_hex},
     store::StoreError,
@@ -48,7 +48,23 @@ impl SessionId {
 #[derive(Debug, Clone, Default, PartialEq)]
 pub struct Session {
     pub grants: Grants,
+    pub origin: SessionOrigin,
     pub expires_at: Option<Timestamp>,
+}
+
+/// How a session came about. It grants nothing.
+#[derive(Debug, Clone, Default, PartialEq)]
+pub struct SessionOrigin {
+    /// The person's, for pages.
+    pub name: Option<String>,
+    /// What the client called itself.
+    pub client: Option<String>,
+    /// `None` unless a person made it in a browser.
+    pub way: Option<Way>,
+    /// The operator who invited that person on the admin page.
+    pub invited_by: Option<String>,
+    /// The key of that browser's sign-in.
+    pub browser: Option<Digest>,
 }
 
 impl Session {
@@ -93,6 +109,7 @@ pub trait SessionStore: Send + Sync {
     /// Includes the sessions that another application wrote.
     async fn list(&self) -> Result<Vec<StoredSession>, StoreError>;
     async fn remove(&self, stored: &StoredSession) -> Result<(), StoreError>;
+    async fn remove_by_id(&self, id: &SessionId) -> Result<(), StoreError>;
     async fn ping(&self) -> Result<(), StoreError>;
     async fn durability(&self) -> Result<Durability, StoreError>;
 }

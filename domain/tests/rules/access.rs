@@ -68,11 +68,11 @@ fn a_grant_covers_its_keys_or_with_a_star_all() {
 #[test]
 fn a_write_takes_both_the_grant_and_a_subject() {
     let mut caller = Caller::local(Transport::Cli, "ops", None);
-    assert!(caller.may_write());
+    assert!(caller.may_write_to("a"));
     caller.grants.write = false;
-    assert!(!caller.may_write());
+    assert!(!caller.may_write_to("a"));
     (caller.grants.write, caller.grants.subject) = (true, None);
-    assert!(!caller.may_write());
+    assert!(!caller.may_write_to("a"));
 }
 
 #[test]

@@ -6,6 +6,7 @@ mod audit;
 mod backend;
 mod ledger;
 mod numbers;
+mod oauth;
 mod policy;
 mod projects;
 mod tables;

@@ -4,11 +4,12 @@ use async_trait::async_trait;
 use jiff::Timestamp;
 use opsgate_domain::{
     access::{
-        Admission, Durability, Quota, RateLimiter, Session, SessionId, SessionRecord, SessionStore, StoredSession,
+        Admission, Durability, Quota, RateLimiter, RoleSource, Roles, Session, SessionId, SessionRecord, SessionStore,
+        StoredSession,
     },
     call::RequestId,
     digest::Digest,
-    store::StoreError,
+    store::{ExpiringStore, Lasting, RecordKind, StoreError},
 };
 use tokio::time::Instant;
 
@@ -47,6 +48,11 @@ impl SessionStore for FakeSessions {
         Ok(())
     }
 
+    async fn remove_by_id(&self, id: &SessionId) -> Result<(), StoreError> {
+        self.reach()?.remove(id.digest());
+        Ok(())
+    }
+
     async fn ping(&self) -> Result<(), StoreError> {
         self.reach().map(drop)
     }
@@ -77,5 +83,54 @@ impl RateLimiter for FakeWindows {
                 Ok(Admission::Admitted)
             }
         }
+    }
+}
+
+pub type FakeRoles = Fake<Roles>;
+
+impl RoleSource for FakeRoles {
+    fn roles(&self) -> Roles {
+        self.content().clone()
+    }
+}
+
+/// Each record with its expiry.
+pub type FakeExpiring = Fake<HashMap<(RecordKind, Digest), (String, Instant)>>;
+
+#[async_trait]
+impl ExpiringStore for FakeExpiring {
+    async fn get(&self, kind: RecordKind, key: &Digest) -> Result<Option<String>, StoreError> {
+        let found = self.list(kind).await?.into_iter().find(|(own, _)| own == key);
+        Ok(found.map(|(_, text)| text))
+    }
+
+    async fn list(&self, kind: RecordKind) -> Result<Vec<(Digest, String)>, StoreError> {
+        // As a real store would, it lets other calls run in between.
+        tokio::task::yield_now().await;
+        let records = self.reach()?;
+        let live = records
+            .iter()
+            .filter(|((own, _), (_, expiry))| *own == kind && Instant::now() < *expiry);
+        Ok(live.map(|((_, key), (text, _))| (key.clone(), text.clone())).collect())
+    }
+
+    async fn swap(
+        &self,
+        kind: RecordKind,
+        key: &Digest,
+        before: Option<&str>,
+        after: Option<Lasting<'_>>,
+    ) -> Result<bool, StoreError> {
+        tokio::task::yield_now().await;
+        let (mut records, key) = (self.reach_to_change()?, (kind, key.clone()));
+        records.retain(|_, (_, expiry)| Instant::now() < *expiry);
+        if records.get(&key).map(|(text, _)| text.as_str()) != before {
+            return Ok(false);
+        }
+        match after {
+            Some(Lasting { text, lifetime }) => records.insert(key, (text.to_owned(), Instant::now() + lifetime)),
+            None => records.remove(&key),
+        };
+        Ok(true)
     }
 }

@@ -41,7 +41,7 @@ impl<T> Fake<T> {
         self.is_down.store(false, Ordering::Relaxed);
     }
 
-    /// Like a replica. Only the ledger and the pauses heed it.
+    /// Like a replica. The sessions, the tickets and the quota do not heed it.
     pub fn become_read_only(&self) {
         self.is_read_only.store(true, Ordering::Relaxed);
     }

@@ -9,7 +9,7 @@ use opsgate_adapters::{
 };
 use opsgate_application::{
     Call, Catalogue, Confirmation, Connector, Failure, Gateway, Medium, Progress,
-    access::{QuotaSettings, Quotas},
+    access::{QuotaSettings, Quotas, Sessions},
     freight::{FreightConnector, FreightSettings, FreightTools},
     plant::{PlantConnector, PlantPorts, PlantSettings, PlantState},
     presenter::Presented,
@@ -70,7 +70,7 @@ fn plant() -> PlantConnector {
         login_refusals: Arc::<FakeLoginRefusals>::default(),
         api: Arc::new(MockPlantApi::new()),
         tickets: Arc::<FakeTickets>::default(),
-sessions: Arc::<FakeSessions>::default(),
+sessions: Sessions { store: Arc::<FakeSessions>::default(), roles: Arc::<FakeRoles>::default(), clock: Arc::new(SystemClock) },
 policies: Arc::<FakePolicies>::default(),
 pauses: Arc::<FakePauses>::default(),
 ledger: Arc::<FakeLedger>::default(),

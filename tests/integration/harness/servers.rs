@@ -186,7 +186,7 @@ impl Certificate {
             .map(|kind| format!("{kind}_temp_path {kind};"))
             .concat();
         let main = format!(
-            "daemon off; master_process off; pid pid; events {{}} http {{ access_log off; {temporary}\n{site} }}"
+            "daemon off; master_process off; pid pid; events {{}} http {{ access_log /dev/stdout; {temporary}\n{site} }}"
         );
         fs::write(self.folder.path().join("nginx.conf"), main).unwrap();
         let process = Process::start(

@@ -9,18 +9,6 @@ use crate::harness::*;
 /// bcrypt of `planted-password`.
 const PASSWORD_HASH: &str = "$2y$04$dNyrx5JOWyBDNo3uGwbggeG45USxBCxCFVTo.CyEAYJiyPUmIf6uO";
 
-/// The manual's fenced block that holds these words.
-fn block_of(page: &str, words: &str) -> String {
-    let page = fs::read_to_string(repository_file(page)).unwrap();
-    let block = page
-        .split("```")
-        .skip(1)
-        .step_by(2)
-        .find(|block| block.contains(words))
-        .unwrap();
-    block.split_once('\n').unwrap().1.to_owned()
-}
-
 #[tokio::test]
 #[ignore = "needs prometheus"]
 async fn prometheus_answers_through_the_manuals_declaration() {

@@ -23,6 +23,7 @@ use crate::web::refusal::Refusal;
 
 const LOGGED_CHARS: usize = 100;
 
+#[derive(Clone)]
 pub struct AcceptedHosts {
     pub public_url: Option<BaseUrl>,
     pub allowed_origins: Vec<Origin>,
@@ -50,18 +51,28 @@ pub(in crate::web) async fn check(
     Ok(next.run(request).await)
 }
 
+pub(in crate::web) fn is_loopback(host: &HeaderValue) -> bool {
+    LOOPBACK_HOSTS.into_iter().any(|name| names(host, name))
+}
+
+/// Whatever the port.
+fn names(host: &HeaderValue, name: &str) -> bool {
+    let authority = Authority::try_from(host.as_bytes());
+    authority.is_ok_and(|authority| authority.host().eq_ignore_ascii_case(name) && !authority.as_str().contains('@'))
+}
+
 fn for_log(header: &HeaderValue) -> String {
     first_chars(&String::from_utf8_lossy(header.as_bytes()), LOGGED_CHARS).to_owned()
 }
 
 impl AcceptedHosts {
     fn accepts_host(&self, header: &HeaderValue) -> bool {
-        let Ok(authority) = Authority::try_from(header.as_bytes()) else {
-            return false;
-        };
-        let is_asked_for = |host: &str| host.eq_ignore_ascii_case(authority.host());
+        is_loopback(header) || self.is_public(header)
+    }
+
+    pub(in crate::web) fn is_public(&self, host: &HeaderValue) -> bool {
         let public_host = self.public_url.as_ref().and_then(|url| url.url().host_str());
-        LOOPBACK_HOSTS.into_iter().any(is_asked_for) || public_host.is_some_and(is_asked_for)
+        public_host.is_some_and(|public_host| names(host, public_host))
     }
 
     fn accepts_origin(&self, header: &HeaderValue) -> bool {

@@ -6,7 +6,7 @@ use axum::{
     extract::{Request, State},
     http::{
         HeaderMap, HeaderValue,
-        header::{AUTHORIZATION, CONTENT_TYPE},
+        header::{AUTHORIZATION, CONTENT_TYPE, HOST},
     },
     middleware::Next,
     response::{IntoResponse, Response},
@@ -21,14 +21,17 @@ use super::session;
 use crate::{
     telemetry::Telemetry,
     upstream::REQUEST_ID,
-    web::refusal::{Explained, Refusal},
+    web::{
+        Site,
+        refusal::{Explained, Refusal},
+    },
 };
 
 /// JSON-RPC leaves this code to the server.
 const REFUSED: i32 = -32001;
 
 pub(in crate::web) async fn refusals(
-    State(telemetry): State<Arc<Telemetry>>,
+    State((telemetry, site)): State<(Arc<Telemetry>, Option<Arc<Site>>)>,
     request: Request,
     next: Next,
 ) -> Response {
@@ -36,7 +39,8 @@ pub(in crate::web) async fn refusals(
     let mut response = next.run(request).await;
 
     if let Some(refusal) = response.extensions_mut().remove::<Refusal>() {
-        let explained = refusal.explain();
+        let address = site.and_then(|site| site.address(sender.host.as_ref()));
+        let explained = refusal.explain(address.as_deref());
         let request_id = sender.record(&explained, &telemetry);
         return json_rpc_error(&explained, &request_id);
     }
@@ -50,7 +54,8 @@ pub(in crate::web) async fn refusals(
 /// What is known of a request before its caller is.
 struct Sender {
     started: Instant,
-    /// Only these two, and not yet hashed, because most requests are not refused.
+    /// Only these, and not yet hashed, because most requests are not refused.
+    host: Option<HeaderValue>,
     authorization: Option<HeaderValue>,
     request_id: Option<HeaderValue>,
 }
@@ -59,6 +64,7 @@ impl Sender {
     fn of(headers: &HeaderMap) -> Self {
         Self {
             started: Instant::now(),
+            host: headers.get(HOST).cloned(),
             authorization: headers.get(AUTHORIZATION).cloned(),
             request_id: headers.get(REQUEST_ID).cloned(),
         }
@@ -88,8 +94,10 @@ fn json_rpc_error(explained: &Explained, request_id: &RequestId) -> Response {
     let error = json!({"code": REFUSED, "message": explained.message, "data": {"request_id": request_id.as_str()}});
     let body = json!({"jsonrpc": "2.0", "id": null, "error": error}).to_string();
     let mut response = (explained.status, [(CONTENT_TYPE, "application/json")], body).into_response();
-    if let Some((name, value)) = explained.header.clone() {
-        response.headers_mut().insert(name, HeaderValue::from_static(value));
+    if let Some((name, value)) = &explained.header {
+        response
+            .headers_mut()
+            .extend(HeaderValue::from_str(value).map(|value| (name.clone(), value)));
     }
     response
 }

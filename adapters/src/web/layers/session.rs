@@ -11,16 +11,22 @@ use axum::{
 use opsgate_application::access::Sessions;
 use opsgate_domain::{access::SessionId, digest::Digest};
 
-use crate::{upstream::REQUEST_ID, web::refusal::Refusal};
+use crate::{
+    upstream::REQUEST_ID,
+    web::{Site, refusal::Refusal},
+};
 
 pub(in crate::web) async fn authenticate(
-    State(sessions): State<Sessions>,
+    State((sessions, site)): State<(Sessions, Option<Arc<Site>>)>,
     mut request: Request,
     next: Next,
 ) -> Result<Response, Refusal> {
     let authorization = request.headers().get(AUTHORIZATION);
     let id = authorization.and_then(bearer).ok_or(Refusal::NoSession)?;
     let mut caller = sessions.authenticate(id).await.map_err(Refusal::Session)?;
+    if let Some(site) = &site {
+        site.sign_ins.note_use_by(&caller).await;
+    }
     // The caller's own request id is never trusted, and logged only as a hash.
     caller.client_request = request.headers().get(REQUEST_ID).map(Digest::of);
     request.extensions_mut().insert(Arc::new(caller));

@@ -4,17 +4,20 @@ use axum::{body::Body, extract::Request, middleware::Next, response::Response};
 use http_body_util::{BodyExt, LengthLimitError, Limited};
 use hyper::body::Body as _;
 
-use crate::{
-    mcp::MAX_REQUEST_BYTES,
-    web::{listener::CLIENT_TIMEOUT, refusal::Refusal},
-};
+use crate::web::{listener::CLIENT_TIMEOUT, refusal::Refusal};
 
-pub(in crate::web) async fn read_body(request: Request, next: Next) -> Result<Response, Refusal> {
+/// For a page's form and for OAuth, whose senders need not be signed in.
+pub(in crate::web) const MAX_FORM_BYTES: usize = 32 * 1024;
+
+pub(in crate::web) async fn read_body<const MAX_BYTES: usize>(
+    request: Request,
+    next: Next,
+) -> Result<Response, Refusal> {
     let (parts, body) = request.into_parts();
-    if body.size_hint().lower() > MAX_REQUEST_BYTES as u64 {
+    if body.size_hint().lower() > MAX_BYTES as u64 {
         return Err(Refusal::TooLarge);
     }
-    let reading = Limited::new(body, MAX_REQUEST_BYTES).collect();
+    let reading = Limited::new(body, MAX_BYTES).collect();
     let bytes = match tokio::time::timeout(CLIENT_TIMEOUT, reading).await {
         Ok(Ok(collected)) => collected.to_bytes(),
         Ok(Err(error)) if error.is::<LengthLimitError>() => return Err(Refusal::TooLarge),

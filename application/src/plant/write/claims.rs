@@ -33,7 +33,7 @@ impl WriteCall<'_> {
         if refusal.failure().code == ErrorCode::WriteAlreadySent {
             return None;
         }
-        let subject = standing.caller.writer_name()?;
+        let subject = standing.caller.writer_name(self.project_key)?;
         let keys = PointKeys::of(&standing.project.base_url, self.batch);
         let (_, records) = self.read_records(&keys).await.ok()?;
         if let Some(repeat) = records.repeat_by(subject) {

@@ -9,10 +9,7 @@ use opsgate_domain::{
 };
 
 use super::{WriteCall, WriteRefusal};
-use crate::{
-    Failure,
-    access::{SessionDenial, Sessions},
-};
+use crate::{Failure, access::SessionDenial};
 
 /// The caller, its project and the policies, as they are now.
 pub(super) struct Standing {
@@ -33,11 +30,10 @@ impl WriteCall<'_> {
     /// It fails if the caller cannot reach the project.
     pub(super) async fn standing(&self) -> Result<Standing, Failure> {
         let ports = &self.state.ports;
-        let sessions = Sessions {
-            store: ports.sessions.clone(),
-            clock: ports.clock.clone(),
-        };
-        let caller = sessions
+        // First, because this reads the settings afresh, and the roles with them.
+        let policies = ports.policies.current();
+        let caller = ports
+            .sessions
             .authenticate_again(self.caller)
             .await
             .map_err(|denial| match denial {
@@ -50,16 +46,17 @@ impl WriteCall<'_> {
         Ok(Standing {
             caller,
             project,
-            policies: ports.policies.current(),
+            policies,
         })
     }
 
     pub(super) async fn permit(&self, standing: &Standing) -> Result<Permit, WriteRefusal> {
         let policy = policy_in_force(standing)?;
-        let Some(subject) = standing.caller.writer_name() else {
+        let Some(subject) = standing.caller.writer_name(self.project_key) else {
             return Err(WriteRefusal::because(
-                "this session lacks the write grant, which takes write: true and a subject",
-                "An operator can issue one with `opsgate session issue --write`.",
+                "this session lacks the write grant for this project",
+                "A person whose role may write ticks that when connecting the client. An operator can also issue a \
+                 session with `opsgate session issue --write`.",
             ));
         };
         self.refuse_if_paused().await?;

@@ -66,7 +66,7 @@ async fn check_writes(app: &App, health: &PlantHealth, projects: &Projects, repo
     if policies.is_empty() {
         return;
     }
-    match health.check_write_stores().await {
+    match health.state.check_write_stores().await {
         Ok(()) => report.ok("audit", &app.config.audit_name()),
 Err(error) => report.fail("audit",
             &format!("{error}, so no write is sent"),

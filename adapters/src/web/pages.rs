@@ -1,0 +1,73 @@
+//! The pages. They are rendered here, need no script, and load nothing from elsewhere. maud escapes every text.
+
+mod admin;
+mod connect;
+mod consent;
+mod cookies;
+mod frame;
+mod home;
+mod problem;
+mod sign_in;
+mod visit;
+
+use std::sync::Arc;
+
+use axum::{
+    Router,
+    http::{HeaderMap, header},
+    middleware::{from_fn, from_fn_with_state, map_response},
+    routing::{get, post},
+};
+pub use cookies::Cookies;
+pub(super) use frame::{Frame, Page};
+pub(super) use problem::Problem;
+
+use super::{
+    Site,
+    layers::{forgery, page_headers, size},
+    site::INVITATION_PATH,
+};
+
+pub(super) fn routes(site: Arc<Site>) -> Router {
+    // A request passes these from top to bottom.
+    let checks = (
+        map_response(page_headers::add),
+        from_fn(size::read_body::<{ size::MAX_FORM_BYTES }>),
+        from_fn_with_state(site.clone(), forgery::check),
+    );
+    Router::new()
+        .route("/", get(home::show))
+        .route("/connections/end", post(home::end_connection))
+        .route(
+            "/connect/{client}",
+            get(connect::show).post(connect::with_a_new_session),
+        )
+        .route(
+            INVITATION_PATH,
+            get(sign_in::show_invitation).post(sign_in::accept_invitation),
+        )
+        .route("/sign-in/oidc", get(sign_in::through_oidc))
+        .route("/sign-in/freight", get(sign_in::through_freight))
+        .route("/sign-out", post(sign_in::sign_out))
+        .route("/oauth/authorize", get(consent::ask).post(consent::decide))
+        .route("/admin", get(admin::show).post(admin::act))
+        .merge(assets())
+        .fallback(async |headers: HeaderMap| Frame::for_a_stranger(&headers).problem(Problem::NotFound))
+        .layer(checks)
+        .with_state(site)
+}
+
+fn assets<S: Clone + Send + Sync + 'static>() -> Router<S> {
+    let asset = |kind: &'static str, text: &'static str| {
+        get((
+            [(header::CONTENT_TYPE, kind), (header::CACHE_CONTROL, "max-age=600")],
+            text,
+        ))
+    };
+    Router::new()
+        .route(
+            "/style.css",
+            asset("text/css; charset=utf-8", include_str!("pages/style.css")),
+        )
+        .route("/icon.svg", asset("image/svg+xml", include_str!("pages/icon.svg")))
+}
