@@ -2,6 +2,7 @@
 
 mod database_url;
 mod expiring;
+mod memory;
 mod migrations;
 mod mysql;
 pub(crate) mod private_file;
@@ -10,6 +11,7 @@ pub(crate) mod sql;
 mod sqlite;
 
 pub use database_url::{DatabaseUrl, MySqlUrl};
+pub(crate) use memory::MemoryStore;
 pub(crate) use mysql::MySqlDatabase;
 pub use sqlite::SqliteDatabase;
 

@@ -2,7 +2,9 @@
 
 mod layers;
 mod listener;
+mod local_pages;
 mod oauth;
+mod own_browser;
 mod pages;
 mod refusal;
 mod site;
@@ -18,9 +20,10 @@ use axum::{
     routing::{MethodRouter, get, post},
 };
 pub use layers::host::{AcceptedHosts, Origin};
+pub use local_pages::LocalPages;
 use opsgate_application::{Gateway, access::Sessions, admin::StoreHealth};
 use prometheus_client::encoding::prometheus_text;
-pub use site::{Cookies, Site, invitation_link};
+pub use site::{Cookies, SignedInPages, Site, invitation_link};
 use tokio::net::TcpListener;
 use tokio_util::{sync::CancellationToken, task::TaskTracker};
 
@@ -44,7 +47,7 @@ impl HttpServer {
         let site = self
             .site
             .clone()
-            .map(|site| pages::routes(site.clone()).merge(oauth::routes(site)));
+            .map(|site| pages::routes(site.clone(), in_flight.clone()).merge(oauth::routes(site)));
         let mcp = self.mcp_route(in_flight.clone());
         let router = site
             .unwrap_or_default()

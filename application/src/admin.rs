@@ -2,6 +2,7 @@
 
 mod live_health;
 mod overview;
+mod own_writes;
 mod pauses;
 mod plant_health;
 mod projects;
@@ -11,6 +12,7 @@ mod write_history;
 
 pub use live_health::{Health, HealthCheck, LiveHealth, Part};
 pub use overview::{BackEnds, Overview, ProjectAccess};
+pub use own_writes::WritableProject;
 pub use pauses::{PauseAdmin, PauseError};
 pub use plant_health::{PlantHealth, ProjectHealth, SystemSample, WrongToken};
 pub use projects::{PasswordError, ProjectAdmin, SavedProject};

@@ -55,16 +55,21 @@ impl<T: Serialize + DeserializeOwned> Expiring<T> {
             .await
     }
 
-    pub(crate) async fn replace(&self, found: &Found<T>, value: &T, lifetime: Duration) -> Result<bool, StoreError> {
-        let text = &json!(value).to_string();
-        self.store
-            .swap(
-                self.kind,
-                &found.key,
-                Some(&found.text),
-                Some(Lasting { text, lifetime }),
-            )
-            .await
+    /// Gives the record as it now is. `None` if someone else has changed it first.
+    pub(crate) async fn replace(
+        &self,
+        found: &Found<T>,
+        value: T,
+        lifetime: Duration,
+    ) -> Result<Option<Found<T>>, StoreError> {
+        let text = json!(value).to_string();
+        let after = Some(Lasting { text: &text, lifetime });
+        let is_replaced = self.store.swap(self.kind, &found.key, Some(&found.text), after).await?;
+        Ok(is_replaced.then(|| Found {
+            key: found.key.clone(),
+            value,
+            text,
+        }))
     }
 
     pub(crate) async fn remove(&self, found: &Found<T>) -> Result<bool, StoreError> {

@@ -19,6 +19,8 @@ pub struct Failure {
     pub message: String,
     pub form: ErrorForm,
     pub retry_after: Option<Duration>,
+    /// The page of the approval that this is about. It opens nothing without a sign-in.
+    pub approval_url: Option<Box<str>>,
     /// The back end's own reply. It never reaches an agent.
     pub raw_reply: Option<String>,
     pub cause: Box<Cause>,
@@ -42,6 +44,7 @@ impl Failure {
             message,
             form: ErrorForm::ToolResult,
             retry_after: None,
+            approval_url: None,
             raw_reply: None,
             cause: Box::new(cause.into()),
         }

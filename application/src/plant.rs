@@ -1,5 +1,6 @@
 //! The plant connector: results stay as the platform sent them.
 
+mod approvals;
 mod directory;
 mod history;
 
@@ -13,6 +14,7 @@ mod write;
 
 use std::{sync::Arc, time::Duration};
 
+pub use approvals::{ApprovalView, Approvals, Choice, Decider, NotDone, PointView};
 use async_trait::async_trait;
 use jiff::tz::TimeZone;
 use opsgate_domain::{
@@ -126,7 +128,7 @@ impl PlantConnector {
             }
             PlantRequest::History { project_key, query } => {
                 let project = state.directory.find(&project_key, caller).await?;
-                history::read(&*state.ports.audit, caller, &project, query).await?
+                history::read(state, caller, &project, query).await?
             }
             PlantRequest::Write {
                 project_key,
@@ -141,6 +143,7 @@ impl PlantConnector {
                     client: call.client,
                     project_key: &project_key,
                     batch: &batch,
+                    approved: None,
                 };
                 // Boxed, so that the many reads do not carry a write's large future.
                 return Box::pin(write.run(dry_run, call.confirmation)).await;

@@ -15,7 +15,10 @@ pub(crate) mod tools;
 mod tour;
 pub(crate) mod writes;
 
-use std::io::{self, Write};
+use std::{
+    io::{self, Write},
+    time::Duration,
+};
 
 use clap::CommandFactory;
 use opsgate_adapters::mcp::stdio;
@@ -81,7 +84,11 @@ async fn start_with_log(file: &ConfigFile, demo: bool) -> Result<(App, Flusher),
 async fn serve_stdio(app: &App) -> Result<(), Error> {
     let caller = app.local_caller(Transport::Stdio);
     let stop = signals::stop_token()?;
-    Ok(stdio::serve(app.gateway.clone(), caller, stdio::standard_streams(), &stop).await?)
+    // Below the minute after which clients give a call up.
+    let pages = app.local_pages(Duration::from_secs(45), &stop);
+    let served = stdio::serve(app.gateway.clone(), caller, stdio::standard_streams(), &stop).await;
+    pages.finish().await;
+    Ok(served?)
 }
 
 fn print_completions(shell: clap_complete::Shell) -> Result<(), Error> {

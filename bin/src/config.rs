@@ -165,6 +165,15 @@ impl Config {
     }
 
     fn check_sign_in(&self) -> Result<(), SettingError> {
+        if let Some(project) = self.plant.needs_second_person()
+            && (self.http.public_url.is_none() || self.sign_in.approvers_from().is_none())
+        {
+            let problem = "needs http.public_url, and sign_in.approvers_from = \"invitation\", \"oidc\" or \"freight\"";
+            return Err(SettingError::new(
+                format!("plant.writes.{project}.second_person"),
+                problem,
+            ));
+        }
         if self.sign_in.freight.is_some() && self.freight.base_url.is_none() {
             return Err(SettingError::new(
                 "sign_in.freight",

@@ -110,12 +110,14 @@ impl App {
     pub(crate) fn history_in(&self, files: Vec<PathBuf>) -> WriteHistory {
         WriteHistory {
             audit: Arc::new(AuditFile::new(self.config.audit_file()).searching_only(files)),
+            ..self.history()
         }
     }
 
     pub(crate) fn history(&self) -> WriteHistory {
         WriteHistory {
             audit: self.state.plant.ports.audit.clone(),
+            clock: self.sessions().clock,
         }
     }
 

@@ -2,6 +2,8 @@
 
 use std::time::Duration;
 
+use serde::{Deserialize, Serialize};
+
 use crate::{access::Caller, digest::random_hex};
 
 /// The way by which a call came in.
@@ -23,7 +25,7 @@ impl Transport {
 }
 
 /// Made by the gateway and never taken from a caller, so it is safe in headers and logs.
-#[derive(Debug, Clone, PartialEq, Eq)]
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 pub struct RequestId(String);
 
 impl RequestId {

@@ -1,7 +1,9 @@
 //! The codes of failures, with their retry advice and the sentences that freight staff read.
 
+use serde::{Deserialize, Serialize};
+
 /// Why a call failed, as a client, the log and the metrics name it.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 pub enum ErrorCode {
     SessionInvalid,
     ToolDisabled,
@@ -17,6 +19,7 @@ pub enum ErrorCode {
     BadArguments,
     Cancelled,
     WriteRefused,
+    WritePending,
     WriteAlreadySent,
     WriteNotSent,
     WriteRejected,
@@ -60,6 +63,7 @@ impl ErrorCode {
             Self::BadArguments => "BAD_ARGUMENTS",
             Self::Cancelled => "CANCELLED",
             Self::WriteRefused => "WRITE_REFUSED",
+            Self::WritePending => "WRITE_PENDING",
             Self::WriteAlreadySent => "WRITE_ALREADY_SENT",
             Self::WriteNotSent => "WRITE_NOT_SENT",
             Self::WriteRejected => "WRITE_REJECTED",

@@ -1,9 +1,11 @@
 //! The plant platform: its AI systems, their strategies and online status, and writes to its points.
 
 mod api;
+mod approval;
 mod audit;
 mod batch;
 mod history;
+mod history_sieve;
 mod ledger;
 mod login;
 mod online_status;
@@ -18,6 +20,7 @@ mod system;
 mod ticket;
 
 pub use api::*;
+pub use approval::*;
 pub use audit::*;
 pub use batch::*;
 pub use history::*;

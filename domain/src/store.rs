@@ -51,6 +51,7 @@ pub enum RecordKind {
     /// A provider's answer that has signed someone in, and must not do so again.
     UsedAttempt,
     OAuthCode,
+    Approval,
 }
 
 /// A record's new text, and how long that lasts.
@@ -87,6 +88,7 @@ impl RecordKind {
             Self::Invitation => "invitations",
             Self::UsedAttempt => "used-attempts",
             Self::OAuthCode => "codes",
+            Self::Approval => "approvals",
         }
     }
 }

@@ -74,7 +74,7 @@ async fn a_bad_setting_stops_the_start_and_is_named_without_its_value() {
         ("[redis]\n[redis]", "merge the two"),
         (
             &rule("{ id = 'A', any_value = true }").replace("confirm = 'client'", ""),
-            "confirm must be \"gateway\" or",
+            "confirm must be \"gateway\", \"browser\" or",
         ),
         ("[redis]\nsession_key = 'planted'", "setting redis.session_key"),
         ("[upstream]\nproxy = 'socks5://u:planted@h'", "setting upstream.proxy"),

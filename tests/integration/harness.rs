@@ -158,6 +158,8 @@ pub(crate) fn bare_command(program: impl AsRef<Path>, home: &Path) -> Command {
         .env_clear()
         .envs(kept)
         .envs(["HOME", "USERPROFILE", "APPDATA"].map(|name| (name, home)))
+        // No test may open the developer's browser.
+        .env("BROWSER", "false")
         .env("USER", "ops")
         .env("TZ", "UTC");
     command.current_dir(std::env::temp_dir());

@@ -23,6 +23,12 @@ pub struct RedisSessions {
 #[async_trait]
 impl SessionStore for RedisSessions {
     async fn find(&self, id: &SessionId) -> Result<Option<SessionRecord>, StoreError> {
+        if id.expose().is_empty() && self.key.holds_the_id() {
+            let mut all = self.list().await?.into_iter();
+            return Ok(all
+                .find(|stored| stored.digest == *id.digest())
+                .map(|stored| stored.session));
+        }
         // Unlike GET, MGET does not fail on a key of another type, which is just no session.
         let (record,): (Option<Vec<u8>>,) = self.redis.repeatable(redis::cmd("MGET").arg(self.key.of(id))).await?;
         Ok(record.as_deref().map(read_session))

@@ -26,6 +26,10 @@ impl SessionKey {
         [&self.prefix, middle, &self.suffix].concat()
     }
 
+    pub(super) fn holds_the_id(&self) -> bool {
+        matches!(self.middle, Middle::Id)
+    }
+
     /// `None` if the key is not a session's.
     pub(super) fn digest_in(&self, key: &str) -> Option<Digest> {
         let middle = key.strip_prefix(&self.prefix)?.strip_suffix(&self.suffix)?;

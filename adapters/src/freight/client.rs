@@ -20,7 +20,6 @@ use crate::{
 };
 
 /// Without it, ThinkPHP answers errors with an HTML page.
-#[expect(clippy::declare_interior_mutable_const, reason = "each request takes its own copy")]
 pub(crate) const AS_AJAX: (HeaderName, HeaderValue) = (
     HeaderName::from_static("x-requested-with"),
     HeaderValue::from_static("XMLHttpRequest"),

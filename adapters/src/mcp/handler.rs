@@ -174,6 +174,9 @@ fn failure_meta(request_id: &RequestId, failure: &Failure) -> MetaObject {
     meta.0.insert("code".to_owned(), failure.code.as_str().into());
     meta.0
         .insert("retryable".to_owned(), failure.code.is_retryable().into());
+    if let Some(url) = &failure.approval_url {
+        meta.0.insert("approval_url".to_owned(), url.as_ref().into());
+    }
     if let Some(wait) = failure.retry_after {
         meta.0.insert("retry_after_seconds".to_owned(), wait.as_secs().into());
     }

@@ -16,7 +16,7 @@ use tokio_util::{sync::CancellationToken, task::TaskTracker};
 
 use super::{Channel, MAX_REQUEST_BYTES, Scope, handler::Handler};
 
-/// Serves until the input ends or `stop` fires, and then until the calls in flight are done.
+/// Serves until the input ends or `stop` fires, and then until the calls in flight are done. The end of the input fires `stop`.
 pub async fn serve<R, W>(
     gateway: Arc<Gateway>,
     caller: Caller,
@@ -34,7 +34,7 @@ where
         inner,
         caller: Arc::new(caller),
         calls: calls.clone(),
-        input_ended: stop.child_token(),
+        input_ended: stop.clone(),
     };
     let served = match Handler(gateway).serve(transport).await {
         Ok(running) => running.waiting().await.map(drop).map_err(io::Error::other),

@@ -40,7 +40,7 @@ impl AuditTable {
     async fn lines(&self, wanted: &HistoryQuery, below: i64) -> Result<Vec<(i64, Vec<u8>)>, StoreError> {
         let mut select = QueryBuilder::new("SELECT id, line FROM opsgate_audit WHERE id < ");
         select.push_bind(below);
-        if let Some(project) = &wanted.project {
+        if let Some([project]) = wanted.projects.as_deref() {
             select
                 .push(" AND project = ")
                 .push_bind(first_chars(project, PROJECT_CHARS));

@@ -1,6 +1,7 @@
 //! The pages. They are rendered here, need no script, and load nothing from elsewhere. maud escapes every text.
 
 mod admin;
+mod approval;
 mod connect;
 mod consent;
 mod cookies;
@@ -9,11 +10,13 @@ mod home;
 mod problem;
 mod sign_in;
 mod visit;
+mod writes;
 
 use std::sync::Arc;
 
+pub(super) use approval::ApprovalPage;
 use axum::{
-    Router,
+    Extension, Router,
     http::{HeaderMap, header},
     middleware::{from_fn, from_fn_with_state, map_response},
     routing::{get, post},
@@ -21,6 +24,7 @@ use axum::{
 pub use cookies::Cookies;
 pub(super) use frame::{Frame, Page};
 pub(super) use problem::Problem;
+use tokio_util::task::TaskTracker;
 
 use super::{
     Site,
@@ -28,7 +32,7 @@ use super::{
     site::INVITATION_PATH,
 };
 
-pub(super) fn routes(site: Arc<Site>) -> Router {
+pub(super) fn routes(site: Arc<Site>, in_flight: TaskTracker) -> Router {
     // A request passes these from top to bottom.
     let checks = (
         map_response(page_headers::add),
@@ -50,6 +54,11 @@ pub(super) fn routes(site: Arc<Site>) -> Router {
         .route("/sign-in/freight", get(sign_in::through_freight))
         .route("/sign-out", post(sign_in::sign_out))
         .route("/oauth/authorize", get(consent::ask).post(consent::decide))
+        .route(
+            "/approvals/{id}",
+            get(approval::show).post(approval::decide).layer(Extension(in_flight)),
+        )
+        .route("/writes", get(writes::show))
         .route("/admin", get(admin::show).post(admin::act))
         .merge(assets())
         .fallback(async |headers: HeaderMap| Frame::for_a_stranger(&headers).problem(Problem::NotFound))
@@ -57,7 +66,7 @@ pub(super) fn routes(site: Arc<Site>) -> Router {
         .with_state(site)
 }
 
-fn assets<S: Clone + Send + Sync + 'static>() -> Router<S> {
+pub(super) fn assets<S: Clone + Send + Sync + 'static>() -> Router<S> {
     let asset = |kind: &'static str, text: &'static str| {
         get((
             [(header::CONTENT_TYPE, kind), (header::CACHE_CONTROL, "max-age=600")],

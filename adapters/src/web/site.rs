@@ -1,12 +1,19 @@
 //! What the pages and OAuth work with.
 
+use std::sync::Arc;
+
+use async_trait::async_trait;
 use axum::http::HeaderValue;
 use jiff::tz::TimeZone;
 use opsgate_application::{
     access::{Connections, Invitations, ProviderSignIn, Revocation, Sessions, SignIns},
     admin::{BackEnds, LiveHealth},
+    plant::Approvals,
 };
-use opsgate_domain::access::{RandomSecret, RedirectPrefix, Way};
+use opsgate_domain::{
+    access::{RandomSecret, RedirectPrefix, Way},
+    plant::{ApprovalId, ApprovalPages, Shown},
+};
 
 pub use super::pages::Cookies;
 use super::{AcceptedHosts, layers::host::is_loopback};
@@ -29,6 +36,19 @@ pub struct Site {
     pub revocation: Revocation,
     pub back_ends: BackEnds,
     pub health: LiveHealth,
+    pub approvals: Arc<Approvals>,
+}
+
+/// The approval pages of a server at this address.
+pub struct SignedInPages(pub String);
+
+#[async_trait]
+impl ApprovalPages for SignedInPages {
+    async fn show(&self, id: &ApprovalId) -> Result<Shown, String> {
+        Ok(Shown::At(format!("{}/approvals/{id}", self.0)))
+    }
+
+    async fn time_is_up(&self) {}
 }
 
 impl Site {

@@ -48,7 +48,7 @@ impl SignIns {
         if found.value.way == Way::Invitation {
             // If the store only reads now, the sign-in still counts, and the next use renews it.
             self.records
-                .replace(&found, &found.value, Way::Invitation.lifetime())
+                .replace(&found, found.value.clone(), Way::Invitation.lifetime())
                 .await
                 .ok();
         }

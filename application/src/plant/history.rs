@@ -4,11 +4,13 @@ use jiff::Timestamp;
 use opsgate_domain::{
     access::Caller,
     code::ErrorCode,
-    plant::{AuditEntry, AuditEvent, AuditLog, HistoryQuery, PointWrite, Project},
+    plant::{AuditEntry, AuditEvent, History, HistoryQuery, PointWrite, Project},
+    store::StoreError,
 };
 use serde::Serialize;
 use serde_json::json;
 
+use super::PlantState;
 use crate::{Failure, ToolOutput};
 
 #[derive(Serialize)]
@@ -21,7 +23,7 @@ struct ListedWrite<'a> {
 }
 
 pub(super) async fn read(
-    audit: &dyn AuditLog,
+    state: &PlantState,
     caller: &Caller,
     project: &Project,
     query: HistoryQuery,
@@ -31,11 +33,11 @@ pub(super) async fn read(
         return Err(Failure::english(ErrorCode::Forbidden, reason, "no write grant"));
     }
     let query = HistoryQuery {
-        project: Some(project.key.clone()),
+        projects: Some(vec![project.key.clone()]),
         only_writes: true,
         ..query
     };
-    let history = audit.search(query).await.map_err(|error| {
+    let history = state.history(query).await.map_err(|error| {
         let reason = "the audit cannot be read now. The log and `opsgate audit` say why.";
         Failure::english(ErrorCode::Unavailable, reason, error.to_string())
     })?;
@@ -43,6 +45,9 @@ pub(super) async fn read(
     let mut note = "This is what the gateway sent, not the points' present values. The outcome unknown means that the \
                     write may or may not have been applied, or is still in flight."
         .to_owned();
+    if history.writes.iter().any(|write| write.event == AuditEvent::Pending) {
+        note.push_str(" A pending write waits for a person in a browser, and nothing of it has been sent.");
+    }
     if history.has_more {
         note.push_str(" There are older writes: raise limit, or name a point.");
     }
@@ -54,6 +59,19 @@ pub(super) async fn read(
         json: json!({"writes": writes}).to_string(),
         note: Some(note),
     })
+}
+
+impl PlantState {
+    /// The newest first.
+    pub(crate) async fn history(&self, query: HistoryQuery) -> Result<History, StoreError> {
+        // Looking at the waiting writes notes those that have expired. The history is still of use without that.
+        if let Some(approvals) = self.approvals.get() {
+            approvals.waiting(self, |_| true).await.ok();
+        }
+        let mut history = self.ports.audit.search(query).await?;
+        history.expire_old_questions(self.ports.clock.now());
+        Ok(history)
+    }
 }
 
 impl<'a> ListedWrite<'a> {

@@ -1,4 +1,7 @@
-use std::{sync::Arc, time::Duration};
+use std::{
+    sync::{Arc, OnceLock},
+    time::Duration,
+};
 
 use opsgate_domain::{
     clock::Clock,
@@ -11,7 +14,7 @@ use opsgate_domain::{
     store::StoreError,
 };
 
-use super::{directory::Directory, logins::Logins};
+use super::{approvals::ApprovalRecords, directory::Directory, logins::Logins};
 use crate::access::Sessions;
 
 #[derive(Clone)]
@@ -36,6 +39,8 @@ pub struct PlantState {
     pub(crate) token_ttl: Duration,
     pub(crate) directory: Directory,
     pub(super) logins: Logins,
+    /// Empty until a transport offers pages.
+    pub(super) approvals: OnceLock<ApprovalRecords>,
 }
 
 impl PlantState {
@@ -43,6 +48,7 @@ impl PlantState {
         Self {
             directory: Directory::new(ports.projects.clone()),
             logins: Logins::new(ports.clone(), token_ttl),
+            approvals: OnceLock::new(),
             ports,
             token_ttl,
         }

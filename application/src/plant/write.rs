@@ -5,23 +5,25 @@ mod audit;
 mod claims;
 mod consent;
 mod delivery;
+mod in_browser;
 mod permit;
 mod question;
 mod refusal;
 
 use std::time::Duration;
 
-use consent::Consent;
+pub(super) use audit::append_or_log;
+use consent::{Consent, Consenting};
 use opsgate_domain::{
     access::Caller,
     backend::CallContext,
-    plant::{Arrival, AuditEvent, Batch, ConfirmedBy},
+    plant::{Approval, Arrival, AuditEvent, Batch, ConfirmedBy},
 };
 use permit::{Permit, Standing};
 use refusal::WriteRefusal;
 use serde_json::json;
 
-use super::PlantState;
+use super::{Decider, PlantState};
 use crate::{Confirmation, Failure, Progress, ToolOutput, presenter::with_note_first};
 
 pub(super) struct WriteCall<'a> {
@@ -33,23 +35,51 @@ pub(super) struct WriteCall<'a> {
     pub client: Option<String>,
     pub project_key: &'a str,
     pub batch: &'a Batch,
+    pub approved: Option<Approved<'a>>,
 }
 
+/// A person's yes in a browser.
+pub(super) struct Approved<'a> {
+    pub approval: &'a Approval,
+    pub decider: &'a Decider,
+    pub by: &'a str,
+}
+
+type CallOutcome = Result<Progress<ToolOutput>, Failure>;
+
 impl WriteCall<'_> {
-    pub(super) async fn run(&self, dry_run: bool, confirmation: Confirmation) -> Result<Progress<ToolOutput>, Failure> {
+    pub(super) async fn run(&self, dry_run: bool, confirmation: Confirmation) -> CallOutcome {
         // A caller who fails here leaves no line in the audit.
         let standing = self.standing().await?;
         if dry_run {
             return Ok(Progress::Done(self.dry_run(&standing).await?));
         }
         match self.decide(&standing, confirmation).await {
-            Ok(Progress::Done((permit, consent))) => self.send_once(&permit, &consent).await.map(Progress::Done),
-            Ok(Progress::MustAsk(question)) => Ok(Progress::MustAsk(question)),
+            Ok(outcome) => outcome,
             Err(refusal) => {
                 let refusal = self.refusal_of_a_retry(&standing, &refusal).await.unwrap_or(refusal);
-                self.audit_refusal(&standing, &refusal).await;
-                Err(refusal.into())
+                Err(self.refuse(refusal.into()).await)
             }
+        }
+    }
+
+    /// Every end of it is audited, because the audit has it as pending.
+    pub(super) async fn run_approved(&self) -> Result<ToolOutput, Failure> {
+        let consent = Consent {
+            by: self.confirmed_in_browser(),
+            ticket: self
+                .approved
+                .as_ref()
+                .and_then(|approved| approved.approval.round.repeat.clone()),
+        };
+        let claimed = async {
+            let permit = self.permit(&self.standing().await?).await?;
+            self.claim(&permit, &consent).await?;
+            Ok(permit)
+        };
+        match claimed.await {
+            Ok(permit) => self.send_once(&permit, &consent).await,
+            Err(failure) => Err(self.refuse(failure).await),
         }
     }
 
@@ -61,24 +91,21 @@ impl WriteCall<'_> {
         Ok(ToolOutput::json(with_note_first(&result.to_string(), note)))
     }
 
-    /// If it is done, the batch's points are claimed.
-    async fn decide(
-        &self,
-        standing: &Standing,
-        confirmation: Confirmation,
-    ) -> Result<Progress<(Permit, Consent)>, WriteRefusal> {
+    /// A refusal here is still to be audited. What comes of a write that goes on has its own lines.
+    async fn decide(&self, standing: &Standing, confirmation: Confirmation) -> Result<CallOutcome, WriteRefusal> {
         let permit = self.permit(standing).await?;
         match self.consent(&permit, confirmation).await? {
-            Progress::MustAsk(question) => Ok(Progress::MustAsk(question)),
-            Progress::Done(consent) => {
+            Consenting::MustAsk(question) => Ok(Ok(Progress::MustAsk(question))),
+            Consenting::InBrowser(records) => Ok(self.in_browser(records, &permit).await?.map(Progress::Done)),
+            Consenting::Given(consent) => {
                 self.claim(&permit, &consent).await?;
-                Ok(Progress::Done((permit, consent)))
+                Ok(self.send_once(&permit, &consent).await.map(Progress::Done))
             }
         }
     }
 
     async fn send_once(&self, permit: &Permit, consent: &Consent) -> Result<ToolOutput, Failure> {
-        let line = |event| self.audit_line(event, Some(&permit.policy), consent.by);
+        let line = |event| self.audit_line(event, Some(&permit.policy), consent.by.clone());
         if let Err(error) = self.state.ports.audit.append(&line(AuditEvent::Intent)).await {
             let refusal = WriteRefusal::store_failed("the audit cannot be written", &error);
             self.settle(permit, Arrival::Impossible).await;
@@ -95,14 +122,20 @@ impl WriteCall<'_> {
         outcome.reply.map(ToolOutput::json)
     }
 
-    async fn audit_refusal(&self, standing: &Standing, refusal: &WriteRefusal) {
-        let policy = standing.policies.by_project.get(self.project_key);
-        let mut line = self.audit_line(AuditEvent::Refused, policy, ConfirmedBy::Nobody);
-        line.detail = Some(format!(
-            "{}, in a batch of {}",
-            refusal.failure().cause,
-            self.batch.points.len()
-        ));
-        self.append_or_log(&line.shortened()).await;
+    async fn refuse(&self, failure: Failure) -> Failure {
+        let policies = self.state.ports.policies.current();
+        let mut line = self.audit_line(
+            AuditEvent::Refused,
+            policies.by_project.get(self.project_key),
+            self.confirmed_in_browser(),
+        );
+        line.detail = Some(format!("{}, in a batch of {}", failure.cause, self.batch.points.len()));
+        append_or_log(self.state, &line.shortened()).await;
+        failure
+    }
+
+    fn confirmed_in_browser(&self) -> ConfirmedBy {
+        let by = self.approved.as_ref().map(|approved| approved.by.to_owned());
+        by.map_or(ConfirmedBy::Nobody, ConfirmedBy::Browser)
     }
 }

@@ -22,6 +22,7 @@ const WRITE: &str = "set_multi_values";
 fn set_policy(stores: &Stores, confirm: Asker, rules: Vec<PointRule>) {
     let rules = NonEmpty::new(rules).unwrap();
     let policy = WritePolicy {
+        second_person: None,
         base_url: project("a").base_url,
         review: "SEC-1".into(),
         confirm,

@@ -55,7 +55,7 @@ struct Listed<'a> {
     client: Option<&'a str>,
     project: &'a str,
     review: Option<&'a str>,
-    confirmed_by: Option<ConfirmedBy>,
+    confirmed_by: Option<&'a ConfirmedBy>,
     from: &'a str,
     points: &'a [PointWrite],
     detail: Option<&'a str>,
@@ -68,7 +68,7 @@ pub(super) async fn run(app: &App, options: Options) -> Result<(), Error> {
         None => Some(NEWEST_IN_A_TABLE),
     };
     let query = HistoryQuery {
-        project: options.project,
+        projects: options.project.map(|project| vec![project]),
         point: options.point,
         caller: options.caller,
         since: options.since,
@@ -125,7 +125,7 @@ impl<'a> Listed<'a> {
             outcome: entry.event,
             caller: entry.caller.as_deref(),
             client: entry.client.as_deref(),
-            confirmed_by: entry.confirmed_by,
+            confirmed_by: entry.confirmed_by.as_ref(),
             from: &entry.from,
             project: &entry.project,
             review: entry.review.as_deref(),

@@ -1,7 +1,7 @@
 use std::io::{self, IsTerminal};
 
 use opsgate_application::{Answer, Call, Confirmation, Failure, Medium, Progress, Question, closest_name};
-use opsgate_domain::{call::Transport, code::ErrorCode};
+use opsgate_domain::{JsonObject, call::Transport, code::ErrorCode, plant::APPROVAL_LIFETIME};
 use tokio_util::sync::CancellationToken;
 
 use super::input;
@@ -29,6 +29,19 @@ pub(crate) struct Options {
 pub(super) async fn run(app: &App, options: Options) -> Result<(), Error> {
     let arguments = input::tool_arguments(&options.arguments)?;
     let stop = signals::stop_token()?;
+    // The page goes with this process, so the call waits for as long as an approval does.
+    let pages = app.local_pages(APPROVAL_LIFETIME, &stop);
+    let outcome = call_and_confirm(app, &options, arguments, &stop).await;
+    pages.finish().await;
+    outcome
+}
+
+async fn call_and_confirm(
+    app: &App,
+    options: &Options,
+    arguments: JsonObject,
+    stop: &CancellationToken,
+) -> Result<(), Error> {
     let caller = app.local_caller(Transport::Cli);
     let confirmation = if options.yes {
         Confirmation::GivenInAdvance
@@ -47,10 +60,10 @@ pub(super) async fn run(app: &App, options: Options) -> Result<(), Error> {
         client: None,
     };
     loop {
-        match make_call(app, call.clone(), options.present, &stop).await {
+        match make_call(app, call.clone(), options.present, stop).await {
             Ok(Progress::Done(text)) => return Ok(terminal::print(&text)?),
             Ok(Progress::MustAsk(Question { prompt, ticket })) => {
-                let answer = ask(&prompt, &stop).await;
+                let answer = ask(&prompt, stop).await;
                 call.confirmation = Confirmation::Answered {
                     ticket,
                     medium: Medium::Terminal,

@@ -82,6 +82,10 @@ fn stdio_target(file: &ConfigFile, demo: bool) -> Result<Target, Error> {
             ));
         }
     }
+    // Without these, a write could not be opened in a browser on Linux.
+    for name in ["BROWSER", "DISPLAY", "WAYLAND_DISPLAY"] {
+        variables.extend(env::var(name).map(|value| (name.to_owned(), value.into())));
+    }
     args.push("stdio".to_owned());
     Ok(Target::Stdio {
         command,

@@ -71,7 +71,7 @@ impl LastValid {
     fn of(config: &Config) -> Self {
         Self {
             files: config.files.clone(),
-            policies: config.plant.policies(),
+            policies: config.plant.policies(config.sign_in.approvers_from()),
             roles: config.roles.to_roles(),
             checked: Instant::now(),
         }

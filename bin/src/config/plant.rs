@@ -5,6 +5,7 @@ use std::{collections::HashMap, num::NonZeroU16, sync::Arc};
 use opsgate_adapters::{plant::LoginFields, upstream::DEFAULT_MAX_IN_FLIGHT};
 use opsgate_application::plant::PlantSettings;
 use opsgate_domain::{
+    access::Way,
     backend::BaseUrl,
     non_empty::NonEmpty,
     plant::{Asker, Limit, PointRule, Policies, RECORD_LIFETIME, WritePolicy, plain_decimal},
@@ -35,7 +36,11 @@ pub(crate) struct CheckedLoginFields(pub LoginFields);
 
 #[derive(Deserialize)]
 #[serde(try_from = "PolicyText")]
-struct Policy(WritePolicy);
+struct Policy {
+    /// As yet without its second person, whose way is in another section.
+    policy: WritePolicy,
+    needs_second_person: bool,
+}
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
@@ -44,6 +49,8 @@ struct PolicyText {
     review: String,
     #[serde(default)]
     confirm: String,
+    #[serde(default)]
+    second_person: bool,
     points: Vec<Rule>,
 }
 
@@ -76,8 +83,25 @@ impl PlantSection {
         }
     }
 
-    pub(super) fn policies(&self) -> Policies {
-        let by_project = self.writes.iter().map(|(key, policy)| (key.clone(), policy.0.clone()));
+    /// The key of a project whose policy needs one.
+    pub(super) fn needs_second_person(&self) -> Option<&String> {
+        self.writes
+            .iter()
+            .find(|(_, stated)| stated.needs_second_person)
+            .map(|(key, _)| key)
+    }
+
+    pub(super) fn policies(&self, approvers_from: Option<Way>) -> Policies {
+        let by_project = self.writes.iter().map(|(key, stated)| {
+            let second_person = approvers_from.filter(|_| stated.needs_second_person);
+            (
+                key.clone(),
+                WritePolicy {
+                    second_person,
+                    ..stated.policy.clone()
+                },
+            )
+        });
         Policies {
             by_project: Arc::new(by_project.collect()),
             problem: None,
@@ -118,6 +142,7 @@ impl TryFrom<PolicyText> for Policy {
             base_url,
             review,
             confirm,
+            second_person,
             points,
         }: PolicyText,
     ) -> Result<Self, Self::Error> {
@@ -127,16 +152,25 @@ impl TryFrom<PolicyText> for Policy {
         let confirm = match confirm.trim().to_lowercase().as_str() {
             "gateway" => Asker::Gateway,
             "client" => Asker::Client,
-            _ => return Err("confirm must be \"gateway\" or \"client\""),
+            "browser" => Asker::Browser,
+            _ => return Err("confirm must be \"gateway\", \"browser\" or \"client\""),
         };
+        if second_person && confirm != Asker::Browser {
+            return Err("second_person needs confirm = \"browser\"");
+        }
         let rules = NonEmpty::new(points.into_iter().map(|rule| rule.0).collect())
             .ok_or("points must hold at least one rule")?;
-        Ok(Self(WritePolicy {
+        let policy = WritePolicy {
             base_url,
             review,
             confirm,
+            second_person: None,
             rules,
-        }))
+        };
+        Ok(Self {
+            policy,
+            needs_second_person: second_person,
+        })
     }
 }
 

@@ -2,9 +2,12 @@
 
 use std::{collections::BTreeMap, str::FromStr, sync::Arc};
 
-use opsgate_adapters::{rest::Route, sign_in::OidcSettings};
+use opsgate_adapters::{
+    rest::{Route, one_of},
+    sign_in::OidcSettings,
+};
 use opsgate_domain::{
-    access::{KeyGrant, RedirectPrefix, Role, Roles},
+    access::{KeyGrant, RedirectPrefix, Role, Roles, Way},
     backend::LOOPBACK_HOSTS,
     secret::Token,
 };
@@ -27,6 +30,7 @@ pub(crate) struct SignInSection {
     pub session_ttl: Option<Period>,
     redirect_prefixes: Option<List<RedirectPrefix>>,
     pub contact: Option<String>,
+    approvers_from: Option<WayName>,
     oidc: Option<OidcSection>,
     pub freight: Option<FreightSignInSection>,
 }
@@ -49,6 +53,9 @@ pub(crate) struct FreightSignInSection {
     pub client_secret: Token,
     exchange_path: Option<Route>,
 }
+
+#[derive(Clone, Copy, DeserializeFromStr)]
+struct WayName(Way);
 
 /// One to which people may be sent to type a password.
 #[derive(DeserializeFromStr)]
@@ -74,6 +81,9 @@ struct RoleSection {
 }
 
 impl SignInSection {
+    pub(super) fn approvers_from(&self) -> Option<Way> {
+        self.approvers_from.map(|name| name.0)
+    }
     pub(crate) fn redirect_prefixes(&self) -> Vec<RedirectPrefix> {
         let usual = || USUAL_PREFIXES.iter().filter_map(|prefix| prefix.parse().ok()).collect();
         self.redirect_prefixes.clone().map_or_else(usual, |stated| stated.0)
@@ -132,6 +142,14 @@ impl RoleSection {
             is_operator: self.operator,
             groups: self.groups.0.clone(),
         }
+    }
+}
+
+impl FromStr for WayName {
+    type Err = String;
+
+    fn from_str(text: &str) -> Result<Self, String> {
+        one_of(text, &Way::ALL.map(|way| (way.as_str(), way))).map(Self)
     }
 }
 

@@ -1,25 +1,28 @@
 //! Puts the pages and OAuth together.
 
-use std::sync::Arc;
+use std::{net::SocketAddr, sync::Arc, time::Duration};
 
 use jiff::tz::TimeZone;
 use opsgate_adapters::{
     sign_in::{FreightSignIn, FreightSignInSettings, OidcProvider},
     upstream::Upstream,
-    web::{AcceptedHosts, Cookies, Site},
+    web::{AcceptedHosts, Cookies, LocalPages, SignedInPages, Site},
 };
 use opsgate_application::{
     access::{Connections, Invitations, ProviderSignIn, Revocation},
     admin::{BackEnds, LiveHealth},
+    plant::Approvals,
 };
 use opsgate_domain::access::{IdentityProvider, Way};
+
+use tokio_util::sync::CancellationToken;
 
 use super::App;
 use crate::error::Error;
 
 impl App {
     /// `None` while sign-in is off.
-    pub(crate) fn site(&self) -> Result<Option<Arc<Site>>, Error> {
+    pub(crate) fn site(&self, listening_at: SocketAddr) -> Result<Option<Arc<Site>>, Error> {
         let (settings, state) = (&self.config.sign_in, &self.state);
         if !settings.enabled {
             return Ok(None);
@@ -29,6 +32,11 @@ impl App {
             freight: self.freight.clone(),
             services: self.services.clone(),
         };
+        let approvals = self.approvals();
+        approvals.offer(
+            &state.expiring,
+            Arc::new(SignedInPages(self.config.page_address(listening_at))),
+        );
         let session_lifetime = settings.session_ttl.map(|ttl| ttl.0);
         Ok(Some(Arc::new(Site {
             hosts: self.accepted_hosts(),
@@ -51,7 +59,21 @@ impl App {
             revocation: self.revocation(),
             health: LiveHealth::new(self.gateway.clone(), back_ends.clone(), self.store_health()),
             back_ends,
+            approvals,
         })))
+    }
+
+    /// For the local caller, whose calls wait this long for a decision.
+    pub(crate) fn local_pages(&self, wait: Duration, stop: &CancellationToken) -> Arc<LocalPages> {
+        LocalPages::offer(self.approvals(), self.time_zone(), wait, stop)
+    }
+
+    fn approvals(&self) -> Arc<Approvals> {
+        Arc::new(Approvals {
+            state: self.state.plant.clone(),
+            timeout: self.config.plant.timeout.0,
+            log: self.state.telemetry.clone(),
+        })
     }
 
     pub(crate) fn accepted_hosts(&self) -> AcceptedHosts {

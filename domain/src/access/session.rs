@@ -2,6 +2,8 @@ use async_trait::async_trait;
 use jiff::Timestamp;
 use secrecy::{ExposeSecret, SecretString};
 
+use serde::{Deserialize, Serialize};
+
 use super::{Grants, Way};
 use crate::{
     digest::{Digest, random_hex},
@@ -14,7 +16,8 @@ const PREFIX: &str = "GWS_";
 /// The bearer value of an HTTP caller.
 #[derive(Debug, Clone)]
 pub struct SessionId {
-    value: SecretString,
+    /// `None` for a session that a stored record refers to.
+    value: Option<SecretString>,
     digest: Digest,
 }
 
@@ -31,13 +34,18 @@ impl SessionId {
 
     fn new(text: &str) -> Self {
         Self {
-            value: text.into(),
+            value: Some(text.into()),
             digest: Digest::of(text),
         }
     }
 
+    pub fn known_only_by(digest: Digest) -> Self {
+        Self { value: None, digest }
+    }
+
+    /// Empty if only the digest is known.
     pub fn expose(&self) -> &str {
-        self.value.expose_secret()
+        self.value.as_ref().map_or("", ExposeSecret::expose_secret)
     }
 
     pub fn digest(&self) -> &Digest {
@@ -53,7 +61,7 @@ pub struct Session {
 }
 
 /// How a session came about. It grants nothing.
-#[derive(Debug, Clone, Default, PartialEq)]
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 pub struct SessionOrigin {
     /// The person's, for pages.
     pub name: Option<String>,

@@ -1,12 +1,12 @@
 //! A person in a browser. Their secrets open pages and never `/mcp`, because agents hold those that do.
 
-use std::{sync::Arc, time::Duration};
+use std::{borrow::Cow, sync::Arc, time::Duration};
 
 use async_trait::async_trait;
 use secrecy::{ExposeSecret, SecretString};
 use serde::{Deserialize, Serialize, Serializer};
 
-use super::{Caller, Grants, Role, Roles, SessionOrigin};
+use super::{Caller, Grants, KeyGrant, Role, Roles, SessionOrigin};
 use crate::{
     call::Transport,
     digest::{Digest, random_hex},
@@ -165,6 +165,11 @@ impl Person {
 
     pub fn may_write(&self) -> bool {
         !self.role.write.is_empty()
+    }
+
+    /// Those whose history they may read.
+    pub fn overseen_projects(&self) -> Cow<'_, KeyGrant> {
+        self.role.write.with(&self.role.approve)
     }
 
     /// Two ways may use one subject for two people. A session that no browser made goes by its subject alone.

@@ -1,7 +1,10 @@
+use std::{fmt, str::FromStr};
+
 use async_trait::async_trait;
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 use serde_json::json;
+use serde_with::{DeserializeFromStr, SerializeDisplay};
 
 use super::{History, HistoryQuery, PointWrite};
 use crate::{access::Caller, call::RequestId, store::StoreError};
@@ -35,6 +38,10 @@ pub struct AuditEntry {
 pub enum AuditEvent {
     /// The gateway said no.
     Refused,
+    /// The write waits for a person in a browser. `Denied`, `Expired`, `Refused` or `Intent` may follow.
+    Pending,
+    Denied,
+    Expired,
     /// The request is about to leave. One of the four outcomes below follows.
     Intent,
     Sent,
@@ -47,14 +54,45 @@ pub enum AuditEvent {
 }
 
 /// How a person said yes.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
+#[derive(Debug, Clone, PartialEq, Eq, SerializeDisplay, DeserializeFromStr)]
 pub enum ConfirmedBy {
+    /// With the subject who clicked.
+    Browser(String),
     Elicitation,
     Terminal,
     /// `opsgate call --yes`.
     Flag,
     Nobody,
+}
+
+impl fmt::Display for ConfirmedBy {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Browser(subject) => write!(formatter, "browser:{subject}"),
+            Self::Elicitation => formatter.write_str("elicitation"),
+            Self::Terminal => formatter.write_str("terminal"),
+            Self::Flag => formatter.write_str("flag"),
+            Self::Nobody => formatter.write_str("nobody"),
+        }
+    }
+}
+
+impl FromStr for ConfirmedBy {
+    type Err = &'static str;
+
+    fn from_str(text: &str) -> Result<Self, Self::Err> {
+        let in_a_browser = Self::Browser(text.strip_prefix("browser:").unwrap_or_default().to_owned());
+        let ways = [
+            Self::Elicitation,
+            Self::Nobody,
+            Self::Terminal,
+            Self::Flag,
+            in_a_browser,
+        ];
+        ways.into_iter()
+            .find(|way| way.to_string() == text)
+            .ok_or("is no way to confirm")
+    }
 }
 
 impl AuditEntry {
@@ -86,6 +124,9 @@ impl AuditEntry {
         {
             cut(text);
         }
+        if let Some(ConfirmedBy::Browser(subject)) = &mut self.confirmed_by {
+            cut(subject);
+        }
         self.points.truncate(MAX_REFUSED_POINTS);
         for point in &mut self.points {
             cut(&mut point.point_id);
@@ -98,7 +139,7 @@ impl AuditEntry {
     }
 }
 
-/// To 200 bytes of JSON, so that all six texts of a line and one point always fit.
+/// To 200 bytes of JSON, so that all the texts of a line always fit.
 fn cut(text: &mut String) {
     const MAX_JSON_BYTES: usize = 200;
     text.truncate(text.floor_char_boundary(MAX_JSON_BYTES));

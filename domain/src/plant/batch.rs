@@ -13,7 +13,7 @@ pub struct PointWrite {
 }
 
 /// Points that are sent in one request. It serialises to the platform's request body.
-#[derive(Debug, Clone, PartialEq, Eq, Serialize)]
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Batch {
     pub points: NonEmpty<PointWrite>,
     pub from: String,

@@ -4,12 +4,12 @@ use std::collections::{BTreeMap, HashMap, HashSet};
 
 use jiff::Timestamp;
 
-use super::{AuditEntry, AuditEvent, PointPattern};
+use super::{APPROVAL_LIFETIME, AuditEntry, AuditEvent, ConfirmedBy, PointPattern, history_sieve::Sieve};
 
 /// The default finds everything.
 #[derive(Debug, Clone, Default)]
 pub struct HistoryQuery {
-    pub project: Option<String>,
+    pub projects: Option<Vec<String>>,
     pub point: Option<PointPattern>,
     pub caller: Option<String>,
     pub request_id: Option<String>,
@@ -36,18 +36,34 @@ pub struct History {
 /// Takes an audit's lines from the newest to the oldest, until it `is_done`.
 pub struct HistorySearch {
     query: HistoryQuery,
+    sieve: Sieve,
     history: History,
+    /// The request ids of the writes that have ceased to wait for a person, whether or not `history` has them.
+    decided: HashSet<String>,
     /// The request ids in `history`: a copy of a file must not show its writes twice.
     found: HashSet<String>,
     /// By request id, the outcomes whose intent is still to come.
     outcomes: HashMap<String, AuditEntry>,
 }
 
+impl History {
+    /// No process may have been there to note that a write's time ran out.
+    pub fn expire_old_questions(&mut self, now: Timestamp) {
+        for write in &mut self.writes {
+            if write.event == AuditEvent::Pending && write.time <= now - APPROVAL_LIFETIME {
+                write.event = AuditEvent::Expired;
+            }
+        }
+    }
+}
+
 impl HistorySearch {
     pub fn new(query: HistoryQuery) -> Self {
         Self {
+            sieve: Sieve::new(&query),
             query,
             history: History::default(),
+            decided: HashSet::new(),
             found: HashSet::new(),
             outcomes: HashMap::new(),
         }
@@ -64,7 +80,8 @@ impl HistorySearch {
 
     /// `source` names the line's file or table.
     pub fn take_line(&mut self, source: &str, line: &[u8]) {
-        if line.trim_ascii().is_empty() {
+        let line = line.trim_ascii();
+        if line.is_empty() || self.sieve.rules_out(line) {
             return;
         }
         match serde_json::from_slice(line) {
@@ -90,7 +107,12 @@ impl HistorySearch {
     }
 
     fn take(&mut self, entry: AuditEntry) {
+        let is_a_no = matches!(entry.event, AuditEvent::Denied | AuditEvent::Expired);
+        if is_a_no || matches!(entry.confirmed_by, Some(ConfirmedBy::Browser(_))) {
+            self.decided.insert(entry.request_id.clone());
+        }
         match entry.event {
+            AuditEvent::Pending if self.decided.contains(&entry.request_id) => {}
             // A slow store may keep an intent after the line that says that it was given up.
             AuditEvent::NotSent if self.found.contains(&entry.request_id) => {
                 let writes = self.history.writes.iter_mut();
@@ -114,7 +136,7 @@ impl HistorySearch {
                 }),
             },
             AuditEvent::Paused | AuditEvent::Resumed if self.query.only_writes => {}
-            AuditEvent::Refused | AuditEvent::Paused | AuditEvent::Resumed => self.add(entry),
+            _ => self.add(entry),
         }
     }
 
@@ -149,7 +171,9 @@ impl HistoryQuery {
                 .as_ref()
                 .is_some_and(|own| own.eq_ignore_ascii_case(caller))
         };
-        self.project.as_ref().is_none_or(|project| *project == entry.project)
+        self.projects
+            .as_ref()
+            .is_none_or(|projects| projects.contains(&entry.project))
             && self.request_id.as_ref().is_none_or(|id| *id == entry.request_id)
             && self.caller.as_ref().is_none_or(is_caller)
             && self.point.as_ref().is_none_or(names_point)

@@ -95,6 +95,16 @@ pub struct Repeat {
     pub is_overwritten: bool,
 }
 
+/// What the gateway last sent to a point.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct LastWrite {
+    pub value: String,
+    pub subject: String,
+    pub at: Timestamp,
+    /// If not, it is in flight or in doubt.
+    pub has_arrived: bool,
+}
+
 /// Why a point cannot be written now.
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct Obstacle {
@@ -137,6 +147,26 @@ impl<'a> BatchRecords<'a> {
 
     pub fn now(&self) -> Timestamp {
         self.now
+    }
+
+    /// One per point.
+    pub fn last_writes(&self) -> Vec<Option<LastWrite>> {
+        let last_write = |entry: &Entry| LastWrite {
+            value: entry.value.clone(),
+            subject: entry.subject.clone(),
+            at: entry.ended.min(self.now),
+            has_arrived: entry.state == EntryState::Sent,
+        };
+        self.records
+            .iter()
+            .map(|entries| entries.last().map(last_write))
+            .collect()
+    }
+
+    /// Whether any write but the one with this id may have reached one of the points after that time.
+    pub fn is_written_since(&self, time: Timestamp, own_request_id: &str) -> bool {
+        let mut last_entries = self.records.iter().filter_map(|entries| entries.last());
+        last_entries.any(|entry| entry.ended > time && entry.request_id != own_request_id)
     }
 
     pub fn repeat_by(&self, subject: &str) -> Option<Repeat> {

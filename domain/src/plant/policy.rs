@@ -11,7 +11,7 @@ use rust_decimal::Decimal;
 use super::{
     Batch, PointPattern, PointWrite, Project, batch::normalised_value, plain_decimal, point_pattern::check_point_id,
 };
-use crate::{backend::BaseUrl, non_empty::NonEmpty, text::is_unprintable};
+use crate::{access::Way, backend::BaseUrl, non_empty::NonEmpty, text::is_unprintable};
 
 /// Gives the policies as the settings have them at this moment.
 pub trait PolicySource: Send + Sync {
@@ -50,13 +50,17 @@ pub struct WritePolicy {
     pub base_url: BaseUrl,
     pub review: String,
     pub confirm: Asker,
+    /// If set, the yes must come from another person, and both must have signed in this way.
+    pub second_person: Option<Way>,
     pub rules: NonEmpty<PointRule>,
 }
 
 /// Who asks the person before a write.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Asker {
+    /// In the client's own form if it has one, else in a browser.
     Gateway,
+    Browser,
     Client,
 }
 
@@ -137,6 +141,11 @@ impl WritePolicy {
             .rules_that_bind(&point.point_id)
             .filter(|rule| !rule.is_safe(&point.value));
         rules.map(|rule| rule.min_interval).max().unwrap_or_default()
+    }
+
+    /// All that a value of this point must satisfy.
+    pub fn limits_of(&self, point_id: &str) -> Vec<Limit> {
+        self.rules_that_bind(point_id).map(|rule| rule.limit.clone()).collect()
     }
 
     fn check_point(&self, PointWrite { point_id, value }: &PointWrite) -> Result<(), String> {

@@ -1,6 +1,7 @@
 use std::time::Duration;
 
 use async_trait::async_trait;
+use serde::{Deserialize, Serialize};
 use serde_json::json;
 
 use super::{Batch, Project, Repeat};
@@ -14,7 +15,7 @@ use crate::{
 pub const TICKET_LIFETIME: Duration = Duration::from_mins(2);
 
 /// Stands for the question that a person was asked.
-#[derive(Debug, Clone, PartialEq, Eq)]
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Ticket(pub String);
 
 impl Ticket {

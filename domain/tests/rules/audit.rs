@@ -111,7 +111,7 @@ fn filters_go_by_the_start_of_a_write() {
     );
     assert!(
         names(HistoryQuery {
-            project: Some("b".into()),
+            projects: Some(vec!["b".into()]),
             ..all()
         })
         .is_empty()

@@ -24,6 +24,7 @@ pub(crate) fn policy(rules: Vec<(&str, Limit)>) -> WritePolicy {
         .map(|(id, limit)| PointRule::new(id.parse().unwrap(), limit));
     let rules = NonEmpty::new(rules.collect()).unwrap();
     WritePolicy {
+        second_person: None,
         base_url: "http://plant".parse().unwrap(),
         review: "R".into(),
         confirm: Asker::Client,

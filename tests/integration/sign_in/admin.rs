@@ -40,7 +40,10 @@ async fn an_operator_finds_and_revokes_sessions() {
             "/admin",
             &[
                 ("action", "end_session"),
-                ("target", &page.after("name=\"target\" value=\"")),
+                (
+                    "target",
+                    &page.after(r#""end_session"><input type="hidden" name="target" value=""#),
+                ),
             ],
         )
         .await

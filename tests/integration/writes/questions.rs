@@ -36,7 +36,7 @@ async fn a_form_is_one_line_with_every_point_and_no_is_its_default() {
 }
 
 #[tokio::test]
-async fn a_batch_that_a_form_cannot_show_whole_is_refused() {
+async fn a_batch_that_a_form_cannot_show_whole_needs_a_browser() {
     let site = Site::start(Store::Sqlite, "gateway", "").await;
     let mut gateway = site.home.stdio(NEW).await;
     // Under 400 characters, but Claude Code hides some of these in a terminal of 80 columns.
@@ -45,7 +45,7 @@ async fn a_batch_that_a_form_cannot_show_whole_is_refused() {
         gateway
             .call(WRITE, &batch(&points))
             .await
-            .assert_failed("WRITE_REFUSED", "approval in a browser");
+            .assert_failed("WRITE_REFUSED", "must approve it in a browser");
     }
     assert_eq!(site.sent(), [""; 0]);
     gateway.finish().await;

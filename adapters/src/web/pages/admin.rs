@@ -1,7 +1,8 @@
-//! `/admin`: health, sessions and invitations, for operators.
+//! `/admin`: pauses, health, sessions and invitations, for operators.
 
 mod actions;
 mod health;
+mod pauses;
 mod people;
 
 use axum::{
@@ -59,9 +60,13 @@ async fn page(visit: &Visit, search: &str, notice: Markup) -> Result<Page, Page>
         visit.stored(sign_ins)?,
         visit.stored(invitations)?,
     );
+    let writable = visit.stored(site.back_ends.writable_projects().await)?;
     let content = html! {
         .heading { h1 { (frame.t("Admin", "管理")) } }
         (notice)
+        @if !writable.is_empty() {
+            section.card { h2 { (frame.t("Writes", "写入开关")) } (pauses::section(frame, &writable)) }
+        }
         section.card { h2 { (frame.t("Health", "运行状况")) } (health::section(frame, &checks)) }
         section.card #sessions { h2 { (frame.t("Sessions", "会话")) } (people::sessions(frame, &sessions, &sign_ins, search)) }
         section.card { h2 { (frame.t("Invitations", "邀请")) } (people::invitations(frame, &invitations, &site.invitations.ordinary_roles())) }

@@ -21,6 +21,8 @@ pub(in crate::web) struct Frame {
     pub form_key: String,
     /// Marks the current page in the navigation.
     pub path: String,
+    /// The page that a stdio gateway serves stands alone.
+    pub has_home: bool,
 }
 
 pub(in crate::web) struct Page {
@@ -37,6 +39,7 @@ impl Frame {
             person: None,
             form_key: String::new(),
             path: String::new(),
+            has_home: true,
         }
     }
 
@@ -68,7 +71,7 @@ impl Frame {
                 }
                 body {
                     header { .bar {
-                        a.brand href="/" { img src="/icon.svg" alt="" width="24" height="24"; "opsgate" }
+                        a.brand href=[self.has_home.then_some("/")] { img src="/icon.svg" alt="" width="24" height="24"; "opsgate" }
                         @if let Some(person) = &self.person { (self.navigation(person)) }
                     } }
                     main class=(width) { (content) }
@@ -90,6 +93,7 @@ impl Frame {
         html! {
             nav aria-label=(self.t("Main", "主导航")) {
                 (link("/", self.t("Home", "首页")))
+                @if !person.overseen_projects().is_empty() { (link("/writes", self.t("Writes", "写入"))) }
                 @if person.role.is_operator { (link("/admin", self.t("Admin", "管理"))) }
             }
             (self.form("/sign-out", html! { button.plain { (self.t("Sign out", "退出登录")) } }))

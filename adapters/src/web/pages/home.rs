@@ -9,6 +9,7 @@ use opsgate_domain::{
     access::{Person, Session, StoredSession},
     code::ErrorCode,
     digest::Digest,
+    plant::Approval,
     tool::ToolDefinition,
 };
 use serde::Deserialize;
@@ -34,6 +35,12 @@ pub(super) async fn show(SignedIn(visit, person): SignedIn) -> Result<Page, Page
         visit.site.connections.of(&person)
     );
     let connections = visit.stored(connections)?;
+    let waiting = visit
+        .site
+        .approvals
+        .waiting_for(&person)
+        .await
+        .map_err(|_| frame.problem(Problem::StoreFailed))?;
     let content = html! {
         .heading {
             h1 { (foreign(person.shown_name())) }
@@ -43,10 +50,13 @@ pub(super) async fn show(SignedIn(visit, person): SignedIn) -> Result<Page, Page
                 @for role in &person.role_names { " " (badge("", role)) }
             }
         }
+        @if !waiting.is_empty() {
+            section.card.attention { h2 { (frame.t("Writes that wait for a decision", "等待审批的写入")) } (waiting_writes(frame, &waiting)) }
+        }
         @if person.has_a_grant() {
             section.card { h2 { (frame.t("Connect a client", "连接客户端")) } (connect::choices(&visit)) }
             section.card { h2 { (frame.t("What you can use", "你可以使用的系统")) } (usable(frame, &overview)) }
-        } @else {
+        } @else if !person.role.is_privileged() {
             section.card { h2 { (frame.t("You have no access yet", "你还没有任何权限")) } (no_grant(&visit, &person)) }
         }
         section.card { h2 { (frame.t("Your connections", "你的连接")) } (listed(frame, &connections)) }
@@ -73,6 +83,30 @@ pub(super) fn no_grant(visit: &Visit, person: &Person) -> Markup {
             code { (foreign(person.subject())) }
         }
     }
+}
+
+fn waiting_writes(frame: &Frame, waiting: &[Approval]) -> Markup {
+    let row = |approval: &Approval| {
+        let points = &approval.batch.points;
+        [
+            html! { code { (foreign(&approval.project_key)) } },
+            html! {
+                @for point in points.iter().take(1) { code { (foreign(&point.point_id)) } " = " (foreign(&point.value)) }
+                @if points.len() > 1 { " " (badge("", &format!("+{}", points.len() - 1))) }
+            },
+            foreign(&approval.requester.subject),
+            frame.time(approval.expires_at()),
+            html! { a.button.small.primary href={ "/approvals/" (approval.id) } { (frame.t("Review", "查看")) } },
+        ]
+    };
+    let headings = [
+        frame.t("Project", "项目"),
+        frame.t("Points", "点位"),
+        frame.t("Asked by", "发起人"),
+        frame.t("Until", "有效期至"),
+        "",
+    ];
+    frame.table(headings, waiting.iter().map(row))
 }
 
 fn usable(frame: &Frame, overview: &Overview) -> Markup {

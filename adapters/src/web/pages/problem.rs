@@ -20,6 +20,7 @@ pub(in crate::web) enum Problem {
     ProviderRefused,
     UnknownClient,
     ForeignRedirect,
+    NoApproval,
 }
 
 impl Frame {
@@ -32,7 +33,7 @@ impl Frame {
         };
         let content = html! {
             p { (advice) }
-            .actions { a.button href=(home) { (self.t("Go to the home page", "返回首页")) } }
+            @if self.has_home { .actions { a.button href=(home) { (self.t("Go to the home page", "返回首页")) } } }
         };
         self.dialog(title, content).with_status(status)
     }
@@ -145,6 +146,17 @@ impl Problem {
                 (
                     "登录未完成",
                     "登录已取消或被拒绝，请重新登录。如果一直如此，请告知管理员，原因已记入网关日志。",
+                ),
+            ),
+            Self::NoApproval => (
+                StatusCode::NOT_FOUND,
+                (
+                    "There is nothing for you to approve here",
+                    "This request has expired, or belongs to someone else. This page sends nothing. If it is yours, check who you are signed in as, or have your agent ask again.",
+                ),
+                (
+                    "这里没有需要你审批的内容",
+                    "该请求已过期，或属于其他人，本页面不会发送任何内容。如果是你本人的请求，请确认登录的账号，或让助手重新发起。",
                 ),
             ),
             Self::UnknownClient => (

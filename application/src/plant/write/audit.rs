@@ -3,13 +3,13 @@
 use opsgate_domain::plant::{AuditEntry, AuditEvent, ConfirmedBy, WritePolicy};
 
 use super::WriteCall;
-use crate::Failure;
+use crate::{Failure, plant::PlantState};
 
 impl WriteCall<'_> {
     pub(super) fn audit_line(&self, event: AuditEvent, policy: Option<&WritePolicy>, by: ConfirmedBy) -> AuditEntry {
         let now = self.state.ports.clock.now();
         AuditEntry {
-            client: self.client.clone(),
+            client: self.client.clone().or(self.caller.origin.client.clone()),
             review: policy.map(|policy| policy.review.clone()),
             confirmed_by: Some(by),
             from: self.batch.from.clone(),
@@ -20,14 +20,14 @@ impl WriteCall<'_> {
 
     pub(super) async fn audit_outcome(&self, mut line: AuditEntry, failure: Option<&Failure>) {
         line.detail = failure.map(|failure| failure.cause.to_string());
-        self.append_or_log(&line).await;
+        append_or_log(self.state, &line).await;
     }
+}
 
-    /// For what has happened already: the caller must hear of it whatever the audit does.
-    pub(super) async fn append_or_log(&self, line: &AuditEntry) {
-        if let Err(error) = self.state.ports.audit.append(line).await {
-            let (request_id, event, cause) = (line.request_id.as_str(), line.event, error.to_string());
-            tracing::error!(request_id, ?event, cause, "an audit line is lost");
-        }
+/// For what has happened already: the caller must hear of it whatever the audit does.
+pub(in crate::plant) async fn append_or_log(state: &PlantState, line: &AuditEntry) {
+    if let Err(error) = state.ports.audit.append(line).await {
+        let (request_id, event, cause) = (line.request_id.as_str(), line.event, error.to_string());
+        tracing::error!(request_id, ?event, cause, "an audit line is lost");
     }
 }

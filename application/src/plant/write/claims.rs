@@ -28,6 +28,15 @@ impl WriteCall<'_> {
         Ok(RecentWrites::of(&records, permit))
     }
 
+    /// Nobody should be asked about a batch that will be refused anyway.
+    pub(super) async fn recent_writes_that_allow_asking(&self, permit: &Permit) -> Result<RecentWrites, WriteRefusal> {
+        let recent = self.recent_writes(permit).await?;
+        if recent.obstacle.is_some() {
+            recent.allow(None)?;
+        }
+        Ok(recent)
+    }
+
     /// To a client that retries, a plain "nothing was sent" would hide that its first try has left.
     pub(super) async fn refusal_of_a_retry(&self, standing: &Standing, refusal: &WriteRefusal) -> Option<WriteRefusal> {
         if refusal.failure().code == ErrorCode::WriteAlreadySent {
@@ -58,6 +67,14 @@ impl WriteCall<'_> {
             // Taken before the store's time, so that the claim cannot end before the call does.
             let time_left = Instant::from(self.context.deadline).saturating_duration_since(Instant::now());
             let (stored, mut records) = self.read_records(&keys).await.map_err(ledger_failed)?;
+            let asked = self
+                .approved
+                .as_ref()
+                .map(|approved| approved.approval.round.ledger_time);
+            if asked.is_some_and(|asked| records.is_written_since(asked, "")) {
+                let cause = "one of its points was written while it waited for approval";
+                return Err(WriteRefusal::because(cause, "See what was sent, and ask again."));
+            }
             RecentWrites::of(&records, permit).allow(consent.ticket.as_ref())?;
             records.claim(self.context.request_id.as_str(), &permit.subject, time_left);
             match ledger.swap(&keys, &stored, &records.to_texts()).await {
@@ -125,10 +142,6 @@ impl RecentWrites {
             Some(obstacle) => Err(self.blocked_by(obstacle)),
             None => Ok(()),
         }
-    }
-
-    pub(super) fn is_blocked(&self) -> bool {
-        self.obstacle.is_some()
     }
 
     fn already_sent(&self, repeat: &Repeat) -> WriteRefusal {

@@ -1,12 +1,22 @@
 //! Gets a person's yes to a write, over one ticket mechanism for every transport.
 
 use opsgate_domain::{
+    call::Transport,
     plant::{Asker, ConfirmedBy, TICKET_LIFETIME, Ticket},
     store::StoreError,
 };
 
 use super::{Permit, WriteCall, WriteRefusal, question};
-use crate::{Answer, Confirmation, Medium, Progress, Question};
+use crate::{Answer, Confirmation, Medium, Question, plant::approvals::ApprovalRecords};
+
+const NO_PAGES: &str =
+    "Approval in a browser would work for any client, but needs sign_in.enabled = true on this gateway.";
+
+pub(super) enum Consenting<'a> {
+    Given(Consent),
+    MustAsk(Question),
+    InBrowser(&'a ApprovalRecords),
+}
 
 pub(super) struct Consent {
     pub by: ConfirmedBy,
@@ -19,31 +29,40 @@ impl WriteCall<'_> {
         &self,
         permit: &Permit,
         confirmation: Confirmation,
-    ) -> Result<Progress<Consent>, WriteRefusal> {
-        let unasked = |by| Ok(Progress::Done(Consent { by, ticket: None }));
+    ) -> Result<Consenting<'_>, WriteRefusal> {
+        let unasked = |by| Ok(Consenting::Given(Consent { by, ticket: None }));
         match (confirmation, permit.policy.confirm) {
+            (_, Asker::Browser) => self.in_browser_or(WriteRefusal::because(
+                "the policy needs approval in a browser",
+                NO_PAGES,
+            )),
             (Confirmation::Answered { ticket, medium, answer }, _) => self
                 .take_answer(permit, &ticket, medium, answer)
                 .await
-                .map(Progress::Done),
+                .map(Consenting::Given),
             (Confirmation::GivenInAdvance, _) => unasked(ConfirmedBy::Flag),
             (_, Asker::Client) => unasked(ConfirmedBy::Nobody),
-            (Confirmation::CanAsk(medium), Asker::Gateway) => self.ask(permit, medium).await.map(Progress::MustAsk),
+            (Confirmation::CanAsk(medium), Asker::Gateway) => self.ask(permit, medium).await,
             (Confirmation::CannotAsk { reason }, Asker::Gateway) => {
                 let cause = "the policy needs a person's confirmation, and nobody can be asked";
-                Err(WriteRefusal::new(&format!("{cause}: {reason}"), cause))
+                // A script that has forgotten --yes must fail, and not wait for a browser.
+                if self.caller.transport == Transport::Cli {
+                    return Err(WriteRefusal::new(&format!("{cause}: {reason}"), cause));
+                }
+                self.in_browser_or(WriteRefusal::new(&format!("{cause}: {reason} {NO_PAGES}"), cause))
             }
         }
     }
 
-    async fn ask(&self, permit: &Permit, medium: Medium) -> Result<Question, WriteRefusal> {
-        let recent = self.recent_writes(permit).await?;
-        // Nobody should be asked about a batch that will be refused anyway.
-        if recent.is_blocked() {
-            recent.allow(None)?;
-        }
-        let prompt = question::prompt(&permit.project, self.batch, &recent, medium).ok_or_else(question::too_large)?;
+    fn in_browser_or(&self, refusal: WriteRefusal) -> Result<Consenting<'_>, WriteRefusal> {
+        self.state.approvals.get().map(Consenting::InBrowser).ok_or(refusal)
+    }
 
+    async fn ask(&self, permit: &Permit, medium: Medium) -> Result<Consenting<'_>, WriteRefusal> {
+        let recent = self.recent_writes_that_allow_asking(permit).await?;
+        let Some(prompt) = question::prompt(&permit.project, self.batch, &recent, medium) else {
+            return self.in_browser_or(question::too_large());
+        };
         let ticket = match &recent.repeat {
             Some(repeat) => Ticket::generate_for_repeat(repeat),
             None => Ticket::generate(),
@@ -55,7 +74,7 @@ impl WriteCall<'_> {
             .put(&key, TICKET_LIFETIME)
             .await
             .map_err(tickets_failed)?;
-        Ok(Question { prompt, ticket })
+        Ok(Consenting::MustAsk(Question { prompt, ticket }))
     }
 
     async fn take_answer(

@@ -8,8 +8,8 @@ use opsgate_domain::{
     plant::{ApprovedBatch, Policies, Project, WritePolicy, WritesOff},
 };
 
-use super::{WriteCall, WriteRefusal};
-use crate::{Failure, access::SessionDenial};
+use super::{Approved, WriteCall, WriteRefusal};
+use crate::{Failure, access::SessionDenial, plant::Decider};
 
 /// The caller, its project and the policies, as they are now.
 pub(super) struct Standing {
@@ -60,6 +60,9 @@ impl WriteCall<'_> {
             ));
         };
         self.refuse_if_paused().await?;
+        if let Some(approved) = &self.approved {
+            approved.check(&standing.project, policy).await?;
+        }
         Ok(Permit {
             subject: subject.to_owned(),
             project: standing.project.clone(),
@@ -92,6 +95,32 @@ impl WriteCall<'_> {
             )),
             Err(error) => Err(WriteRefusal::store_failed("a pause cannot be ruled out", &error)),
         }
+    }
+}
+
+impl Approved<'_> {
+    async fn check(&self, project: &Project, policy: &WritePolicy) -> Result<(), WriteRefusal> {
+        let decider = match self.decider {
+            Decider::Local => Some(Decider::Local),
+            Decider::SignedIn(person, sign_ins) => {
+                let now = sign_ins.person(&person.browser).await;
+                let now = now.map_err(|error| WriteRefusal::store_failed("the approver cannot be checked", &error))?;
+                now.map(|person| Decider::SignedIn(Box::new(person), sign_ins.clone()))
+            }
+        };
+        if !decider.is_some_and(|decider| decider.may_allow(self.approval, policy)) {
+            return Err(WriteRefusal::because(
+                "the person who approved it may no longer do so",
+                "Ask again.",
+            ));
+        }
+        if project.base_url != self.approval.base_url {
+            return Err(WriteRefusal::because(
+                "the project has moved to another address since it was asked",
+                "Ask again.",
+            ));
+        }
+        Ok(())
     }
 }
 

@@ -51,7 +51,7 @@ pub(super) fn too_large() -> WriteRefusal {
             "the person must see the whole batch, and a client's form shows at most {MAX_FORM_POINTS} points, in \
              {MAX_FORM_LINES} lines of {FORM_COLUMNS} columns"
         ),
-        "A larger batch needs approval in a browser, which this gateway does not offer. The user can send it with \
+        "A larger batch needs approval in a browser, which takes sign_in.enabled = true on this gateway. The user can send it with \
          `opsgate call` in a terminal. Split it only if the user says that its parts may be applied one by one.",
     )
 }

@@ -150,7 +150,7 @@ async fn the_audit_says_how_the_yes_was_given() {
         .content()
         .iter()
         .step_by(2)
-        .map(|line| line.confirmed_by)
+        .map(|line| line.confirmed_by.clone())
         .collect();
     assert_eq!(json!(ways), json!(["elicitation", "terminal", "flag"]));
 }

@@ -189,6 +189,8 @@ impl ProjectReport<'_> {
         let on = format!("on, with {} rule(s) under review {}", policy.rules.len(), policy.review);
         match policy.confirm {
         Asker::Gateway => self.ok("writes", &format!("{on}; the gateway asks")),
+        Asker::Browser if policy.second_person.is_some() => self.ok("writes", &format!("{on}; a second person approves in a browser")),
+        Asker::Browser => self.ok("writes", &format!("{on}; a person approves in a browser")),
         Asker::Client => self.warn(
             "writes",
             &format!("{on}; the gateway does not ask, so nobody may be asked at all: opencode, for one, by default asks nobody"),

@@ -2,7 +2,10 @@
 
 use axum::http::StatusCode;
 use maud::{Markup, html};
-use opsgate_application::access::{InviteError, RevokeError, Revoked, WhichSessions};
+use opsgate_application::{
+    access::{InviteError, RevokeError, Revoked, WhichSessions},
+    admin::{PauseAdmin, PauseError},
+};
 use opsgate_domain::{
     access::{Identity, Person, Way},
     digest::Digest,
@@ -58,6 +61,8 @@ pub(super) async fn run(visit: &Visit, operator: &Person, form: &[u8]) -> Result
         }
         ("end_session", Some(_)) => revoke(visit, WhichSessions::WithHashPrefix(target.to_owned())).await?,
         ("revoke_person", _) => revoke(visit, WhichSessions::OfSubject(target.to_owned())).await?,
+        ("pause", _) => set_paused(visit, operator, target, true).await?,
+        ("resume", _) => set_paused(visit, operator, target, false).await?,
         _ => return Err(visit.frame.problem(Problem::BadForm)),
     };
     let about = if action == "invite" { field("subject") } else { target };
@@ -112,6 +117,29 @@ async fn revoke(visit: &Visit, which: WhichSessions) -> Result<Outcome, Page> {
         )) }),
         Err(RevokeError::Store(error)) => return Err(frame.store_failed(error)),
         Err(_) => done(html! { (frame.t("There was nothing left to end.", "没有可注销的内容。")) }),
+    })
+}
+
+async fn set_paused(visit: &Visit, operator: &Person, project: &str, is_paused: bool) -> Result<Outcome, Page> {
+    let frame = &visit.frame;
+    let admin = PauseAdmin {
+        ports: &visit.site.back_ends.plant.ports,
+        operator: operator.as_caller(None, false),
+    };
+    let changed = if is_paused {
+        admin.pause(project).await
+    } else {
+        admin.resume(project).await
+    };
+    Ok(match changed {
+        Ok(()) if is_paused => done(html! { (frame.t("Writes are paused.", "写入已暂停。")) }),
+        Ok(()) | Err(PauseError::NotPaused) => done(html! { (frame.t("Writes are allowed.", "写入已恢复。")) }),
+        Err(PauseError::NoSuchProject) => refused(frame.t("There is no such project.", "没有这个项目。")),
+        Err(PauseError::PausedButNotAudited(_)) => refused(frame.t(
+            "Writes are paused, but the audit could not record that.",
+            "写入已暂停，但未能记入审计。",
+        )),
+        Err(PauseError::Store(error)) => return Err(frame.store_failed(error)),
     })
 }
 
