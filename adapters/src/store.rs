@@ -11,7 +11,7 @@ pub(crate) mod sql;
 mod sqlite;
 
 pub use database_url::{DatabaseUrl, MySqlUrl};
-pub(crate) use memory::MemoryStore;
+pub use memory::MemoryStore;
 pub(crate) use mysql::MySqlDatabase;
 pub use sqlite::SqliteDatabase;
 

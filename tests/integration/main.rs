@@ -2,6 +2,7 @@
 //! client are ignored by default; `docs/contributing.md` says how to run them.
 #![cfg(test)]
 
+mod approval;
 mod commands;
 mod configuration;
 mod declared;

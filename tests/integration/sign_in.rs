@@ -8,6 +8,7 @@ mod roles;
 
 use serde_json::{Value, json};
 
+pub(crate) use self::browser::PublicSite;
 use crate::harness::*;
 
 pub(crate) const ROLES: &str = "

@@ -47,6 +47,7 @@ async fn the_fakes_keep_the_same_contracts() {
     window(&FakeWindows::default()).await;
     tickets(&FakeTickets::default()).await;
     expiring(&FakeExpiring::default()).await;
+    expiring(&opsgate_adapters::store::MemoryStore::default()).await;
     ledger(&FakeLedger::default()).await;
     pauses(&FakePauses::default()).await;
     login_refusals(&FakeLoginRefusals::default()).await;

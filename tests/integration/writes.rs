@@ -11,6 +11,7 @@ mod site;
 use opsgate::demo::Demo;
 use serde_json::{Value, json};
 
+pub(crate) use self::site::batch;
 use crate::harness::*;
 
 const WRITE: &str = "set_multi_values";

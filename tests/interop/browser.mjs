@@ -58,6 +58,7 @@ async function inspect(name) {
 
 async function perform(step) {
   if (step.forget) await forget();
+  if (step.phone) await page.setViewportSize(PHONE);
   if (step.open) await page.goto(step.open);
   if (step.fill) await page.fill(step.fill, step.text);
   if (step.check) await page.check(step.check);

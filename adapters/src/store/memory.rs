@@ -15,7 +15,7 @@ use opsgate_domain::{
 type Records = HashMap<(RecordKind, Digest), (String, Instant)>;
 
 #[derive(Default)]
-pub(crate) struct MemoryStore(Mutex<Records>);
+pub struct MemoryStore(Mutex<Records>);
 
 impl MemoryStore {
     fn live(&self) -> MutexGuard<'_, Records> {

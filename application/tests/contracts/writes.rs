@@ -1,5 +1,6 @@
 //! A platform that can be written to, and the tests that use it.
 
+mod approvals;
 mod claims;
 mod consent;
 mod delivery;

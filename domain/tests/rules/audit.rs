@@ -2,7 +2,7 @@ use jiff::Timestamp;
 use opsgate_domain::{
     access::Caller,
     call::{RequestId, Transport},
-    plant::{AuditEntry, AuditEvent, AuditEvent::*, History, HistoryQuery, HistorySearch, PointWrite},
+    plant::{AuditEntry, AuditEvent, AuditEvent::*, ConfirmedBy, History, HistoryQuery, HistorySearch, PointWrite},
 };
 use proptest::prelude::*;
 use serde_json::json;
@@ -197,5 +197,74 @@ proptest! {
         let short = entry.shortened();
         prop_assert!(json!(short).to_string().len() < 2000);
         prop_assert!(text.starts_with(&short.points[0].value) && (text.len() > 30 || short.from == text));
+    }
+}
+
+#[test]
+fn a_write_that_waited_shows_once_and_expires_even_if_no_process_noted_it() {
+    let approved = |second, event| AuditEntry {
+        confirmed_by: Some(ConfirmedBy::Browser("E2".into())),
+        ..line(second, "approved", event)
+    };
+    let lines = [
+        line(0, "forgotten", Pending),
+        line(1, "approved", Pending),
+        line(2, "denied", Pending),
+        line(3, "waiting", Pending),
+        approved(4, Intent),
+        approved(5, Sent),
+        line(6, "denied", Denied),
+    ];
+    let events = |query| {
+        let mut search = HistorySearch::new(query);
+        lines
+            .iter()
+            .rev()
+            .for_each(|line| search.take_line("file", json!(line).to_string().as_bytes()));
+        let mut history = search.finish();
+        history.expire_old_questions(at(600));
+        Vec::from_iter(history.writes.iter().map(|write| write.event))
+    };
+    assert_eq!(events(HistoryQuery::default()), [Denied, Sent, Pending, Expired]);
+    assert_eq!(
+        events(HistoryQuery {
+            until: Some(at(3)),
+            ..HistoryQuery::default()
+        }),
+        [Pending, Expired]
+    );
+}
+
+proptest! {
+    #![proptest_config(crate::seeded())]
+
+    /// A space before the first key keeps a line from being ruled out unread.
+    #[test]
+    fn ruling_lines_out_unread_changes_no_result(
+        (own_point, own_caller, own_project) in ("[aAÄä点.\"]{1,3}", "[eEÉ\"]{1,2}", "[aÄ]"),
+        (point, caller, project) in (prop::option::of("[aAÄä点*\"]{1,3}"), prop::option::of("[eEÉ\"]{1,2}"), prop::option::of("[aÄ]")),
+        (second, since, until) in (0..9000_i64, prop::option::of(0..9000_i64), prop::option::of(0..9000_i64)),
+    ) {
+        let entry = AuditEntry {
+            points: vec![PointWrite { point_id: own_point, value: "1".into() }],
+            caller: Some(own_caller),
+            project: own_project,
+            ..line(second, "id", Refused)
+        };
+        let query = HistoryQuery {
+            point: point.map(|point| point.parse().unwrap()),
+            caller,
+            projects: project.map(|project| vec![project]),
+            since: since.map(at),
+            until: until.map(at),
+            ..HistoryQuery::default()
+        };
+        let found = |line: &str| {
+            let mut search = HistorySearch::new(query.clone());
+            search.take_line("file", line.as_bytes());
+            search.finish().writes.len()
+        };
+        let text = serde_json::to_string(&entry).unwrap();
+        prop_assert_eq!(found(&text), found(&text.replacen('{', "{ ", 1)));
     }
 }

@@ -73,7 +73,13 @@ impl Visitor {
         Seen {
             status: response.status().as_u16(),
             headers: response.headers().clone(),
-            html: response.text().await.unwrap(),
+            // These wrap each piece of foreign text, and would split the words that tests look for.
+            html: response
+                .text()
+                .await
+                .unwrap()
+                .replace("<bdi>", "")
+                .replace("</bdi>", ""),
         }
     }
 

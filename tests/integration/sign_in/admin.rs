@@ -31,21 +31,15 @@ async fn an_operator_finds_and_revokes_sessions() {
             futures_util::future::join_all(sessions.iter().map(|session| gate.server.status_for(session))).await;
         statuses.iter().filter(|status| **status == 200).count()
     };
+    let (before_the_button, _) = page.html.split_once("value=\"end_session\"").unwrap();
+    let (_, target) = before_the_button.rsplit_once("name=\"target\" value=\"").unwrap();
+    let session_on_the_page = target.split('"').next().unwrap().to_owned();
     operator
         .post("/admin", &[("action", "end_session"), ("target", "")])
         .await
         .says(400, "incomplete");
     operator
-        .post(
-            "/admin",
-            &[
-                ("action", "end_session"),
-                (
-                    "target",
-                    &page.after(r#""end_session"><input type="hidden" name="target" value=""#),
-                ),
-            ],
-        )
+        .post("/admin", &[("action", "end_session"), ("target", &session_on_the_page)])
         .await
         .says(200, "Ended 1 session(s), 0");
     assert_eq!(alive().await, 2);

@@ -80,7 +80,7 @@ impl Site {
 }
 
 /// The arguments for points such as `LAB.A=1 LAB.B=2`.
-pub(super) fn batch(points: &str) -> Value {
+pub(crate) fn batch(points: &str) -> Value {
     let point = |assignment: &str| {
         let (point_id, value) = assignment.split_once('=').unwrap();
         json!({"point_id": point_id, "value": value})

@@ -18,7 +18,8 @@ pub(super) fn page(frame: &Frame, view: &ApprovalView, path: &str, notice: Marku
             format!("Send these {count} set points?"),
             format!("发送这 {count} 个设定值？"),
         ),
-        _ => frame.t(format!("A write of {count} point(s)"), format!("{count} 个点位的写入")),
+        (_, 1) => frame.t("A write of one point", "一个点位的写入").to_owned(),
+        _ => frame.t(format!("A write of {count} points"), format!("{count} 个点位的写入")),
     };
     let content = html! {
         .heading { h1 { (title) } }
@@ -154,7 +155,7 @@ fn row(frame: &Frame, PointView { write, limits, last }: &PointView) -> Markup {
             None => (frame.t("none in 30 days", "30 天内无")),
             Some(last) => {
                 (foreign(&last.value)) " "
-                small { (foreign(&last.subject)) ", " (frame.time(last.at)) }
+                small { (frame.t("by ", "由 ")) (foreign(&last.subject)) ", " (frame.time(last.at)) }
                 @if !last.has_arrived { " " (badge("warn", frame.t("in doubt", "结果未知"))) }
             },
         } }
