@@ -4,6 +4,7 @@ mod layers;
 mod listener;
 mod local_pages;
 mod oauth;
+mod own_account;
 mod own_browser;
 mod pages;
 mod refusal;
@@ -55,7 +56,7 @@ impl HttpServer {
             .route("/mcp/", mcp)
             .route("/healthz", get("ok\n"))
             .route("/readyz", readiness);
-        listener::serve(listener, router, &in_flight, stop).await;
+        listener::serve(listener, router, |_| true, &in_flight, stop).await;
     }
 
     fn mcp_route(self, in_flight: TaskTracker) -> MethodRouter {
@@ -81,7 +82,7 @@ async fn readiness(State(stores): State<StoreHealth>) -> (StatusCode, &'static s
 /// Serves `/metrics` until `stop` fires.
 pub async fn serve_metrics(telemetry: Arc<Telemetry>, listener: TcpListener, stop: &CancellationToken) {
     let router = Router::new().route("/metrics", get(metrics)).with_state(telemetry);
-    listener::serve(listener, router, &TaskTracker::new(), stop).await;
+    listener::serve(listener, router, |_| true, &TaskTracker::new(), stop).await;
 }
 
 async fn metrics(State(telemetry): State<Arc<Telemetry>>) -> Response {

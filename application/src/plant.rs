@@ -14,7 +14,7 @@ mod write;
 
 use std::{sync::Arc, time::Duration};
 
-pub use approvals::{ApprovalView, Approvals, Choice, Decider, NotDone, PointView};
+pub use approvals::{ApprovalView, Approvals, Choice, Decider, LastSent, NotDone, PointView};
 use async_trait::async_trait;
 use jiff::tz::TimeZone;
 use opsgate_domain::{

@@ -224,6 +224,7 @@ async fn a_second_person_is_another_subject_who_came_the_stated_way() {
     approver.get("/").await.says(200, "/approvals/");
     click(&mut approver, &address, "allow").await.says(200, SENT);
     assert_eq!(gate.home.audit().last().unwrap()["confirmed_by"], "browser:E2");
+    click(&mut approver, &address, "reopen").await.says(403, NOTHING_SENT);
     assert_holds(&gate.home.run(&["doctor"]).await.out, "a second person approves");
 }
 
@@ -261,7 +262,8 @@ async fn what_has_changed_since_the_request_stops_the_write() {
         .says(200, "It could not be sent");
     click(&mut person, &address, "reopen").await.says(409, "CH1.CHWS.SP");
 
-    let address = ask(&gate, &session, "LAB.PAUSED=1").await;
+    let many = Vec::from_iter((0..25).map(|number| format!("LAB.PAUSED{number}=1")));
+    let address = ask(&gate, &session, &many.join(" ")).await;
     person
         .post("/admin", &[("action", "pause"), ("target", "demo")])
         .await
@@ -275,6 +277,7 @@ async fn what_has_changed_since_the_request_stops_the_write() {
         .post("/admin", &[("action", "resume"), ("target", "demo")])
         .await
         .says(200, "Pause writes");
+    person.get("/writes?point=LAB.PAUSED24").await.says(200, ">refused<");
     let pause = gate
         .home
         .audit()
@@ -332,6 +335,23 @@ async fn a_denied_write_stays_denied_until_a_person_reopens_it() {
         (outcomes(&gate, &session).await.join(" "), sent(&gate)),
         ("sent sent denied".to_owned(), 2)
     );
+
+    click(&mut person, &address, "reopen").await.location();
+    click(&mut person, &address, "deny")
+        .await
+        .says(200, "was allowed and may have been applied");
+    call(&gate, &session, "LAB.A=1")
+        .await
+        .assert_failed("WRITE_REFUSED", "before it was reopened, it was allowed by E1");
+    for _ in 5..=10 {
+        click(&mut person, &address, "reopen").await.location();
+        click(&mut person, &address, "deny")
+            .await
+            .says(200, "may have been applied");
+    }
+    click(&mut person, &address, "reopen")
+        .await
+        .says(409, "reopened too often");
 }
 
 #[tokio::test]
@@ -434,4 +454,31 @@ async fn the_demo_has_a_write_to_approve_and_find() {
         .await
         .says(200, "allowed by demo")
         .says(200, "CH2.CHWS.SP");
+}
+
+#[tokio::test]
+async fn off_on_off_is_three_writes() {
+    let gate = gate("browser").await;
+    let (mut person, session) = engineer(&gate, "E1").await;
+    for points in ["AHU1.MODE=0", "AHU1.MODE=1", "AHU1.MODE=0"] {
+        click(&mut person, &ask(&gate, &session, points).await, "allow")
+            .await
+            .says(200, SENT);
+    }
+    assert_eq!(sent(&gate), 3);
+}
+
+#[tokio::test]
+async fn the_page_shows_no_write_of_another_project_on_the_same_platform() {
+    let gate = Gate::with(|platform| {
+        policy_for(platform, "browser") + &policy_for(platform, "client").replace("writes.demo", "writes.other")
+    })
+    .await;
+    gate.home.add_project("other", &gate.platform.url, "password").await;
+    let mut foreign = batch("LAB.A=planted");
+    foreign["project_key"] = json!("other");
+    gate.home.call(WRITE, &foreign).await.succeeded();
+    let (mut person, session) = engineer(&gate, "E1").await;
+    let page = person.get(&ask(&gate, &session, "LAB.A=1").await).await;
+    assert_lacks(&page.says(200, "through another project").html, &["planted", "local:"]);
 }

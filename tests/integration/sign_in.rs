@@ -456,3 +456,29 @@ async fn the_demo_prints_an_invitation_with_every_role() {
     }
     assert_lacks(&person.get("/admin").await.says(200, "not tried").html, &["failing"]);
 }
+
+#[tokio::test]
+async fn another_gateway_that_shares_the_store_accepts_no_session_cookie_or_invitation() {
+    let mut gate = Gate::start("http.public_url = 'https://test.example.com'").await;
+    let mut person = gate.person("E1", &["engineer", "admin"]).await;
+    let (session, invitation) = (
+        gate.connect(&mut person, true).await,
+        gate.invite("E2", &["admin"]).await,
+    );
+    assert_eq!(gate.server.status_for(&session).await, 200);
+
+    gate.home = gate.home.with("OPSGATE_HTTP__PUBLIC_URL", "https://prod.example.com");
+    let other = gate.home.serve().await;
+    assert_eq!(other.status_for(&session).await, 401);
+    let mut there = Visitor {
+        instance: other.url(""),
+        origin: "https://prod.example.com".to_owned(),
+        ..person
+    };
+    there.get("/admin").await.says(401, "Sign in");
+    there
+        .post("/sign-in/invitation", &[("key", &invitation)])
+        .await
+        .says(410, "does not work");
+    gate.stranger().get(&invitation).await.says(200, "E2");
+}

@@ -104,6 +104,8 @@ async fn sessions(store: &dyn SessionStore) {
     let session = Session {
         grants,
         origin: SessionOrigin {
+            gateway: "https://mcp.example.com".parse().ok(),
+            groups: vec!["hvac".into()],
             name: Some("张".into()),
             client: Some("c".into()),
             way: Some(Way::Oidc),

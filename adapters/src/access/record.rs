@@ -40,6 +40,8 @@ pub fn read_session(record: &[u8]) -> SessionRecord {
         way: optional_field(&fields, "opsgate_way", |way| Way::deserialize(way).ok())?,
         invited_by: optional_field(&fields, "opsgate_invited_by", text)?,
         browser: optional_field(&fields, "opsgate_browser", |key| Digest::deserialize(key).ok())?,
+        gateway: optional_field(&fields, "opsgate_gateway", |url| url.as_str()?.parse().ok())?,
+        groups: optional_field(&fields, "opsgate_groups", |groups| Vec::deserialize(groups).ok())?.unwrap_or_default(),
     };
     Ok(Session {
         grants,
@@ -61,6 +63,8 @@ pub(super) fn write_session(
         "opsgate_way": origin.way,
         "opsgate_invited_by": origin.invited_by,
         "opsgate_browser": origin.browser,
+        "opsgate_gateway": origin.gateway,
+        "opsgate_groups": origin.groups,
         "opsgate_roles": grants.roles,
         "subject": grants.subject,
         "mcp_token": grants.freight_token.as_ref().map(Token::expose),

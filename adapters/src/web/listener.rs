@@ -1,6 +1,6 @@
 //! Accepts connections. axum's own loop cannot bound the time that headers take.
 
-use std::{pin::pin, time::Duration};
+use std::{net::SocketAddr, pin::pin, time::Duration};
 
 use axum::{Router, serve::Listener};
 use hyper::{
@@ -21,11 +21,15 @@ pub(super) const CLIENT_TIMEOUT: Duration = Duration::from_secs(10);
 pub(super) async fn serve(
     mut listener: TcpListener,
     router: Router,
+    admits: impl Fn(SocketAddr) -> bool,
     in_flight: &TaskTracker,
     stop: &CancellationToken,
 ) {
     let connections = TaskTracker::new();
-    while let Some((stream, _)) = stop.run_until_cancelled(Listener::accept(&mut listener)).await {
+    while let Some((stream, peer)) = stop.run_until_cancelled(Listener::accept(&mut listener)).await {
+        if !admits(peer) {
+            continue;
+        }
         connections.spawn(connection(
             stream,
             router.clone(),

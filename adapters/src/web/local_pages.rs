@@ -2,7 +2,7 @@
 //! address that only the person's own browser is given.
 
 use std::{
-    net::Ipv4Addr,
+    net::{Ipv4Addr, SocketAddr},
     sync::{Arc, Weak},
     time::Duration,
 };
@@ -31,7 +31,7 @@ use tokio_util::{sync::CancellationToken, task::TaskTracker};
 
 use super::{
     layers::{forgery::is_from_here, page_headers, size},
-    listener, own_browser,
+    listener, own_account, own_browser,
     pages::{ApprovalPage, Frame, Page, Problem, assets},
 };
 use crate::store::MemoryStore;
@@ -81,6 +81,7 @@ impl LocalPages {
     /// Waits for a write that has been allowed, and lets the browser fetch the outcome.
     pub async fn finish(&self) {
         const TIME_TO_FETCH: Duration = Duration::from_millis(500);
+        self.approvals.close().await.ok();
         if self.host.initialized() {
             tokio::time::sleep(TIME_TO_FETCH).await;
         }
@@ -90,7 +91,7 @@ impl LocalPages {
 
     async fn start(&self) -> Option<String> {
         let listener = TcpListener::bind((Ipv4Addr::LOCALHOST, 0)).await.ok()?;
-        let host = listener.local_addr().ok()?.to_string();
+        let address = listener.local_addr().ok()?;
         let router = Router::new()
             .route("/approvals/{id}/{secret}", get(show).post(decide))
             .merge(assets())
@@ -100,8 +101,10 @@ impl LocalPages {
             ))
             .with_state(self.itself.upgrade()?);
         let (in_flight, stop) = (self.in_flight.clone(), self.stop.clone());
-        tokio::spawn(async move { listener::serve(listener, router, &in_flight, &stop).await });
-        Some(host)
+        // The secret address stands in the browser's command line, which other accounts on this machine can read.
+        let admits = move |peer: SocketAddr| !own_account::may_be_another_accounts(peer.port(), address.port());
+        tokio::spawn(async move { listener::serve(listener, router, admits, &in_flight, &stop).await });
+        Some(address.to_string())
     }
 
     fn path_of(&self, id: &str) -> String {
@@ -158,7 +161,15 @@ impl ApprovalPages for LocalPages {
     }
 
     async fn time_is_up(&self) {
-        self.stop.run_until_cancelled(tokio::time::sleep(self.wait)).await;
+        if self
+            .stop
+            .run_until_cancelled(tokio::time::sleep(self.wait))
+            .await
+            .is_none()
+        {
+            // The page goes with the process, so the call must not say that it still waits.
+            self.approvals.close().await.ok();
+        }
     }
 }
 

@@ -146,11 +146,6 @@ impl Connections {
         if !person.has_a_grant() {
             return Err(ConnectError::NoGrant);
         }
-        let mut own = self.of(person).await?;
-        own.retain(|(_, session)| session.origin.way.is_some());
-        for (oldest, _) in own.iter().skip(MAX_PER_PERSON - 1) {
-            self.sessions.store.remove(oldest).await?;
-        }
 
         let (caller, lifetime) = (
             person.as_caller(Some(client), wants_to_write),
@@ -165,6 +160,12 @@ impl Connections {
         if self.sign_ins.person(&person.browser).await?.is_none() {
             self.sessions.store.remove_by_id(&id).await?;
             return Err(ConnectError::NoGrant);
+        }
+        // Afterwards, so that connections made at the same moment count each other.
+        let mut others = self.of(person).await?;
+        others.retain(|(stored, session)| session.origin.way.is_some() && stored.digest != *id.digest());
+        for (oldest, _) in others.iter().skip(MAX_PER_PERSON - 1) {
+            self.sessions.store.remove(oldest).await?;
         }
         let (subject, session) = (person.subject(), id.digest().short());
         tracing::info!(subject, session, may_write, "connected");

@@ -74,6 +74,10 @@ impl Invitations {
             }
         }
         let (secret, expires_at) = (RandomSecret::generate(), self.clock.now() + INVITATION_LIFETIME);
+        let identity = Identity {
+            gateway: self.sign_ins.gateway.clone(),
+            ..identity
+        };
         let invitation = Invitation { identity, expires_at };
         self.records
             .insert(&secret.digest(), &invitation, INVITATION_LIFETIME)
@@ -84,15 +88,22 @@ impl Invitations {
 
     /// It uses nothing up, because chat programs open links.
     pub async fn look_at(&self, secret: &RandomSecret) -> Result<Option<Invitation>, StoreError> {
-        Ok(self.records.get(&secret.digest()).await?.map(|found| found.value))
+        let invitation = self.records.get(&secret.digest()).await?.map(|found| found.value);
+        Ok(invitation.filter(|invitation| invitation.identity.gateway == self.sign_ins.gateway))
     }
 
     /// Uses the invitation up, and gives the cookie's value.
     pub async fn accept(&self, secret: &RandomSecret) -> Result<Option<RandomSecret>, StoreError> {
-        match self.records.take(&secret.digest()).await? {
-            Some(invitation) => self.sign_ins.begin(&invitation.identity).await.map(Some),
-            None => Ok(None),
+        let Some(invitation) = self.look_at(secret).await? else {
+            return Ok(None);
+        };
+        // In this order, a revocation at any moment finds the invitation or the sign-in.
+        let cookie = self.sign_ins.begin(&invitation.identity).await?;
+        if self.records.take(&secret.digest()).await?.is_none() {
+            self.sign_ins.end(&cookie.digest()).await?;
+            return Ok(None);
         }
+        Ok(Some(cookie))
     }
 
     /// The newest first, each with its key.
@@ -106,9 +117,12 @@ impl Invitations {
         self.records.take(key).await.map(drop)
     }
 
+    /// With those that they made for others, whose links they may have kept.
     pub(super) async fn withdraw_all_of(&self, subject: &str) -> Result<usize, StoreError> {
         self.records
-            .remove_all(|invitation| invitation.identity.subject == subject)
+            .remove_all(|Invitation { identity, .. }| {
+                identity.subject == subject || identity.invited_by.as_deref() == Some(subject)
+            })
             .await
     }
 }

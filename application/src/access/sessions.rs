@@ -5,6 +5,7 @@ use opsgate_domain::{
     access::{
         Caller, Grants, RoleSource, Session, SessionId, SessionOrigin, SessionStore, StoredSession, UnreadableSession,
     },
+    backend::BaseUrl,
     call::Transport,
     clock::Clock,
     store::StoreError,
@@ -16,6 +17,8 @@ pub struct Sessions {
     pub store: Arc<dyn SessionStore>,
     pub roles: Arc<dyn RoleSource>,
     pub clock: Arc<dyn Clock>,
+    /// This gateway's `public_url`.
+    pub gateway: Option<BaseUrl>,
 }
 
 /// Why a session id establishes no caller.
@@ -32,9 +35,15 @@ impl Sessions {
     pub async fn authenticate(&self, id: SessionId) -> Result<Caller, SessionDenial> {
         let record = self.store.find(&id).await.map_err(SessionDenial::StoreUnavailable)?;
         let record = record.ok_or(SessionDenial::Unknown)?;
-        let session = record.map_err(SessionDenial::Unreadable)?;
+        let mut session = record.map_err(SessionDenial::Unreadable)?;
         if session.is_expired(self.clock.now()) {
             return Err(SessionDenial::Expired);
+        }
+        if session.origin.way.is_some() && session.origin.gateway != self.gateway {
+            return Err(SessionDenial::Unknown);
+        }
+        if !session.origin.groups.is_empty() {
+            session.grants.roles = self.roles.roles().names_for_groups(&session.origin.groups);
         }
         let role = if session.grants.roles.is_empty() {
             Arc::default()

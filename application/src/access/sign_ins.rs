@@ -5,6 +5,7 @@ use std::{sync::Arc, time::Duration};
 use moka::future::Cache;
 use opsgate_domain::{
     access::{Caller, Identity, Person, RandomSecret, RoleSource, Way},
+    backend::BaseUrl,
     digest::Digest,
     store::{ExpiringStore, RecordKind, StoreError},
 };
@@ -18,14 +19,17 @@ const RENEWED_AT_MOST_EVERY: Duration = Duration::from_hours(1);
 pub struct SignIns {
     records: Arc<Expiring<Identity>>,
     pub(super) roles: Arc<dyn RoleSource>,
+    /// This gateway's `public_url`. Another that shares the store has its own people.
+    pub(super) gateway: Option<BaseUrl>,
     renewed_by_agents: Cache<Digest, ()>,
 }
 
 impl SignIns {
-    pub fn new(store: &Arc<dyn ExpiringStore>, roles: Arc<dyn RoleSource>) -> Self {
+    pub fn new(store: &Arc<dyn ExpiringStore>, roles: Arc<dyn RoleSource>, gateway: Option<BaseUrl>) -> Self {
         Self {
             records: Arc::new(Expiring::new(store, RecordKind::SignIn)),
             roles,
+            gateway,
             renewed_by_agents: Cache::builder().time_to_live(RENEWED_AT_MOST_EVERY).build(),
         }
     }
@@ -33,8 +37,12 @@ impl SignIns {
     /// Gives the cookie's value.
     pub(super) async fn begin(&self, identity: &Identity) -> Result<RandomSecret, StoreError> {
         let cookie = RandomSecret::generate();
+        let here = Identity {
+            gateway: self.gateway.clone(),
+            ..identity.clone()
+        };
         self.records
-            .insert(&cookie.digest(), identity, identity.way.lifetime())
+            .insert(&cookie.digest(), &here, identity.way.lifetime())
             .await?;
         tracing::info!(subject = identity.subject, way = identity.way.as_str(), "signed in");
         Ok(cookie)
@@ -42,7 +50,8 @@ impl SignIns {
 
     /// Asks the store every time, so that a revocation holds at once.
     pub async fn person(&self, browser: &Digest) -> Result<Option<Person>, StoreError> {
-        let Some(found) = self.records.get(browser).await? else {
+        let found = self.records.get(browser).await?;
+        let Some(found) = found.filter(|found| found.value.gateway == self.gateway) else {
             return Ok(None);
         };
         if found.value.way == Way::Invitation {

@@ -16,7 +16,7 @@ use opsgate_domain::{
     store::{ExpiringStore, StoreError},
 };
 pub(super) use records::{ApprovalRecords, ledger_of};
-pub use view::{ApprovalView, PointView};
+pub use view::{ApprovalView, LastSent, PointView};
 
 use super::{
     PlantState,
@@ -39,7 +39,7 @@ pub enum Decider {
     /// The person at this machine, who was given the secret address of their own write.
     Local,
     /// Their sign-in is read again just before the write leaves.
-    SignedIn(Box<Person>, SignIns),
+    SignedIn(Box<Person>, Box<SignIns>),
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -80,6 +80,11 @@ impl Approvals {
         Ok(waiting)
     }
 
+    /// For pages that end with this process. Nothing that still waits can be allowed afterwards.
+    pub async fn close(&self) -> Result<(), NotDone> {
+        Ok(self.records()?.expire_all(&self.state).await?)
+    }
+
     /// `seen_round` is the request id that the person's page had. The caller must let this run to its end.
     pub async fn decide(
         &self,
@@ -91,7 +96,13 @@ impl Approvals {
         let found = self.find(id, decider).await?;
         let approval = &found.value;
         let rights = self.rights(approval, decider);
-        if !(rights.may_allow || (rights.is_requester && choice != Choice::Allow)) {
+        let has_the_right = match choice {
+            Choice::Allow => rights.may_allow,
+            Choice::Deny => rights.may_allow || rights.is_requester,
+            // Or an approver alone could undo the requester's no, and send the batch again and again.
+            Choice::Reopen => rights.is_requester,
+        };
+        if !has_the_right {
             return Err(NotDone::NotTheirs);
         }
         let is_open_to_it = match choice {

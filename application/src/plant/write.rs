@@ -1,6 +1,7 @@
 //! A point write, from top to bottom:
 //! permit → a person's consent → claim → audit → login → connect → last check → send once → audit → settle.
 
+mod approval_report;
 mod audit;
 mod claims;
 mod consent;
@@ -130,7 +131,13 @@ impl WriteCall<'_> {
             self.confirmed_in_browser(),
         );
         line.detail = Some(format!("{}, in a batch of {}", failure.cause, self.batch.points.len()));
-        append_or_log(self.state, &line.shortened()).await;
+        // A search for any point of a pending write must find its end.
+        let line = if self.approved.is_some() {
+            line
+        } else {
+            line.shortened()
+        };
+        append_or_log(self.state, &line).await;
         failure
     }
 

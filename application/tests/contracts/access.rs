@@ -21,6 +21,7 @@ fn sessions() -> (Sessions, Arc<FakeSessions>) {
     let clock = Arc::new(FakeClock::starting_at(Timestamp::now()));
     (
         Sessions {
+            gateway: None,
             store: store.clone(),
             roles: Arc::<FakeRoles>::default(),
             clock,
@@ -31,7 +32,7 @@ fn sessions() -> (Sessions, Arc<FakeSessions>) {
 
 async fn revoke(sessions: &Sessions, which: &WhichSessions) -> Result<usize, RevokeError> {
     let store: Arc<dyn opsgate_domain::store::ExpiringStore> = Arc::<FakeExpiring>::default();
-    let sign_ins = SignIns::new(&store, sessions.roles.clone());
+    let sign_ins = SignIns::new(&store, sessions.roles.clone(), None);
     let invitations = Invitations::new(&store, sign_ins.clone(), sessions.clock.clone());
     let revocation = Revocation {
         sessions: sessions.clone(),

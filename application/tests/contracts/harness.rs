@@ -215,6 +215,7 @@ impl Setup {
             api: Arc::new(self.plant),
             tickets: stores.tickets.clone(),
             sessions: Sessions {
+                gateway: None,
                 store: stores.sessions.clone(),
                 roles: stores.roles.clone(),
                 clock: clock.clone(),

@@ -26,7 +26,7 @@ impl Site {
     fn new() -> Self {
         let harness = Setup::default().build();
         let (sessions, store) = (harness.plant_state.ports.sessions.clone(), Self::store(&harness.stores));
-        let sign_ins = SignIns::new(&store, sessions.roles.clone());
+        let sign_ins = SignIns::new(&store, sessions.roles.clone(), None);
         Self {
             invitations: Invitations::new(&store, sign_ins.clone(), sessions.clock.clone()),
             // The fake sessions expire by this machine's clock.
@@ -242,4 +242,51 @@ async fn the_admin_pages_health_waits_for_nobody_and_shares_one_login() {
     );
     assert_eq!(health.checks().await, checks);
     assert_eq!(logins.all().len(), 29);
+}
+
+#[tokio::test]
+async fn a_group_that_a_role_no_longer_lists_loses_it_in_existing_sessions() {
+    let site = Site::new();
+    let give_the_role_to = |group: &str| {
+        let role = Role {
+            projects: KeyGrant::All,
+            groups: vec![group.into()],
+            ..Role::default()
+        };
+        site.stores.roles.content().by_name = Arc::new([("engineer".into(), Arc::new(role))].into());
+    };
+    give_the_role_to("hvac");
+    let identity = Identity {
+        groups: vec!["hvac".into(), "choir".into()],
+        ..Identity::new(Way::Invitation, "E1".into())
+    };
+    let cookie = site
+        .invitations
+        .accept(&site.invitations.invite(identity).await.unwrap())
+        .await
+        .unwrap()
+        .unwrap();
+    let person = site.sign_ins.person(&cookie.digest()).await.unwrap().unwrap();
+    let session = site
+        .connections
+        .connect(&person, "client".into(), false)
+        .await
+        .unwrap()
+        .id;
+
+    let caller = site.sessions.authenticate(session.clone()).await.unwrap();
+    assert_eq!(
+        (caller.grants.roles, caller.origin.groups),
+        (vec!["engineer".into()], vec!["hvac".into()])
+    );
+    give_the_role_to("others");
+    assert!(
+        site.sessions
+            .authenticate(session)
+            .await
+            .unwrap()
+            .grants
+            .roles
+            .is_empty()
+    );
 }

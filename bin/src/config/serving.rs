@@ -4,7 +4,7 @@ use std::{collections::HashMap, num::NonZeroU32};
 
 use opsgate_adapters::{access::SessionKey, store::RedisUrl, web::Origin};
 use opsgate_application::access::QuotaSettings;
-use opsgate_domain::access::Quota;
+use opsgate_domain::{access::Quota, backend::BaseUrl};
 use serde::Deserialize;
 use serde_with::{DisplayFromStr, serde_as};
 
@@ -47,6 +47,12 @@ struct ToolLimit {
     #[serde_as(as = "Option<DisplayFromStr>")]
     calls: Option<NonZeroU32>,
     window: Option<Period>,
+}
+
+impl HttpSection {
+    pub(crate) fn public_address(&self) -> Option<BaseUrl> {
+        self.public_url.clone().map(|url| url.0)
+    }
 }
 
 impl RateLimitSection {

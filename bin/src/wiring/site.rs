@@ -78,7 +78,7 @@ impl App {
 
     pub(crate) fn accepted_hosts(&self) -> AcceptedHosts {
         AcceptedHosts {
-            public_url: self.config.http.public_url.clone().map(|url| url.0),
+            public_url: self.config.http.public_address(),
             allowed_origins: self.config.http.allowed_origins.0.clone(),
         }
     }

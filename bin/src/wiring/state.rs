@@ -80,6 +80,7 @@ impl State {
                 store: stores.sessions,
                 roles: live.clone(),
                 clock: clock.clone(),
+                gateway: config.http.public_address(),
             },
             policies: live.clone(),
             pauses: stores.pauses,
@@ -88,7 +89,7 @@ impl State {
             clock,
         };
         Self {
-            sign_ins: SignIns::new(&stores.expiring, live),
+            sign_ins: SignIns::new(&stores.expiring, live, config.http.public_address()),
             expiring: stores.expiring,
             limiter: stores.limiter,
             plant: Arc::new(PlantState::new(plant_ports, config.plant.token_ttl.0)),

@@ -6,6 +6,7 @@ use serde::{Deserialize, Serialize};
 
 use super::{Grants, Way};
 use crate::{
+    backend::BaseUrl,
     digest::{Digest, random_hex},
     store::StoreError,
     text::MAX_TEXT_CHARS,
@@ -60,7 +61,7 @@ pub struct Session {
     pub expires_at: Option<Timestamp>,
 }
 
-/// How a session came about. It grants nothing.
+/// How a session came about.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 pub struct SessionOrigin {
     /// The person's, for pages.
@@ -73,6 +74,17 @@ pub struct SessionOrigin {
     pub invited_by: Option<String>,
     /// The key of that browser's sign-in.
     pub browser: Option<Digest>,
+    /// The `public_url` of the gateway at which it was made. It is good at no other that shares the store.
+    pub gateway: Option<BaseUrl>,
+    /// The provider's groups that gave the person a role. They, and not the names of those roles, count from then on.
+    pub groups: Vec<String>,
+}
+
+impl SessionOrigin {
+    /// An invitation from the admin page does not count: its operator may have kept the link, and be an approver too.
+    pub fn is_vouched_for_by(&self, way: Way) -> bool {
+        self.way == Some(way) && self.invited_by.is_none()
+    }
 }
 
 impl Session {

@@ -8,6 +8,7 @@ use serde::{Deserialize, Serialize, Serializer};
 
 use super::{Caller, Grants, KeyGrant, Role, Roles, SessionOrigin};
 use crate::{
+    backend::BaseUrl,
     call::Transport,
     digest::{Digest, random_hex},
     secret::Token,
@@ -39,6 +40,8 @@ pub struct Identity {
     pub freight_token: Option<Token>,
     /// The operator who made the invitation on the admin page.
     pub invited_by: Option<String>,
+    /// The `public_url` of the gateway that knows them. It is set when they are stored.
+    pub gateway: Option<BaseUrl>,
 }
 
 /// Someone who is signed in, with their roles as the settings have them now.
@@ -119,6 +122,7 @@ impl Identity {
             groups: Vec::new(),
             freight_token: None,
             invited_by: None,
+            gateway: None,
         }
     }
 
@@ -135,7 +139,11 @@ fn exposed<S: Serializer>(token: &Option<Token>, serializer: S) -> Result<S::Ok,
 }
 
 impl Person {
-    pub fn new(identity: Identity, browser: Digest, roles: &Roles) -> Self {
+    pub fn new(mut identity: Identity, browser: Digest, roles: &Roles) -> Self {
+        // The others may be hundreds, which no session should carry.
+        identity
+            .groups
+            .retain(|group| roles.by_name.values().any(|role| role.groups.contains(group)));
         let role_names = [identity.roles.clone(), roles.names_for_groups(&identity.groups)].concat();
         let mut role = roles.combined(&role_names);
         // A role may have become privileged since an operator invited someone to it.
@@ -192,6 +200,8 @@ impl Person {
             way: Some(self.identity.way),
             invited_by: self.identity.invited_by.clone(),
             browser: Some(self.browser.clone()),
+            gateway: self.identity.gateway.clone(),
+            groups: self.identity.groups.clone(),
         };
         Caller {
             origin,

@@ -21,6 +21,8 @@ use crate::{
 /// How long a write waits, and how long its decision then answers the same batch.
 pub const APPROVAL_LIFETIME: Duration = Duration::from_mins(10);
 pub const MAX_WAITING_PER_PERSON: usize = 10;
+/// Reopening has no quota, and each round is audited.
+pub const MAX_ROUNDS: usize = 10;
 const SLOT_DIGITS: usize = 24;
 const RANDOM_BYTES: usize = 8;
 
@@ -80,6 +82,10 @@ pub struct Round {
     pub ledger_time: Timestamp,
     /// Set if the requester had just sent this batch, which the page then says.
     pub repeat: Option<Ticket>,
+    /// From 1.
+    pub number: usize,
+    /// The latest yes of an earlier round whose write may have arrived. No later no takes that back.
+    pub allowed_before: Option<Decision>,
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
@@ -96,6 +102,8 @@ pub enum Expiry {
     TimePassed,
     PointWritten,
     SessionEnded,
+    /// The process that served its page has ended.
+    PageClosed,
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
@@ -179,6 +187,17 @@ impl Approval {
         }
     }
 
+    /// The latest yes, of any round, whose write may have arrived.
+    pub fn last_yes_with_effect(&self) -> Option<&Decision> {
+        match &self.state {
+            ApprovalState::Allowed(
+                decision,
+                None | Some(Outcome::Sent(_) | Outcome::Failed(ErrorCode::WriteUnknown | ErrorCode::WriteRejected, _)),
+            ) => Some(decision),
+            _ => self.round.allowed_before.as_ref(),
+        }
+    }
+
     pub fn is_from(&self, person: &Person) -> bool {
         person.owns(&self.requester.as_caller().grants, &self.requester.origin)
     }
@@ -192,14 +211,8 @@ impl Approval {
         let Some(way) = policy.second_person else {
             return self.is_from(person);
         };
-        let origin = &self.requester.origin;
-        // Whoever invited the requester may have kept the link.
-        let names = [Some(&self.requester.subject), origin.invited_by.as_ref()];
-        let could_be_the_requester = names
-            .into_iter()
-            .flatten()
-            .any(|name| folded(name) == folded(person.subject()));
-        let came_that_way = [origin.way, Some(person.identity.way)] == [Some(way); 2];
-        came_that_way && !could_be_the_requester && person.role.approve.covers(&self.project_key)
+        let is_another = folded(&self.requester.subject) != folded(person.subject());
+        let came_that_way = self.requester.origin.is_vouched_for_by(way) && person.identity.way == way;
+        is_another && came_that_way && person.role.approve.covers(&self.project_key)
     }
 }

@@ -60,6 +60,9 @@ impl PointKeys {
 struct Entry {
     request_id: String,
     subject: String,
+    /// Two companies' projects may be one platform, and neither may see the other's writes.
+    #[serde(default)]
+    project: String,
     /// The [`Batch::effect`] of the whole batch.
     batch: String,
     value: String,
@@ -100,6 +103,7 @@ pub struct Repeat {
 pub struct LastWrite {
     pub value: String,
     pub subject: String,
+    pub project: String,
     pub at: Timestamp,
     /// If not, it is in flight or in doubt.
     pub has_arrived: bool,
@@ -154,6 +158,7 @@ impl<'a> BatchRecords<'a> {
         let last_write = |entry: &Entry| LastWrite {
             value: entry.value.clone(),
             subject: entry.subject.clone(),
+            project: entry.project.clone(),
             at: entry.ended.min(self.now),
             has_arrived: entry.state == EntryState::Sent,
         };
@@ -167,6 +172,15 @@ impl<'a> BatchRecords<'a> {
     pub fn is_written_since(&self, time: Timestamp, own_request_id: &str) -> bool {
         let mut last_entries = self.records.iter().filter_map(|entries| entries.last());
         last_entries.any(|entry| entry.ended > time && entry.request_id != own_request_id)
+    }
+
+    /// Whether the subject's own latest write to one of the points is another than the one with this id.
+    pub fn has_moved_on(&self, subject: &str, request_id: &str) -> bool {
+        let mut own_latest = self
+            .records
+            .iter()
+            .filter_map(|entries| entries.iter().rfind(|entry| entry.subject == subject));
+        own_latest.any(|entry| entry.request_id != request_id)
     }
 
     pub fn repeat_by(&self, subject: &str) -> Option<Repeat> {
@@ -232,7 +246,7 @@ impl<'a> BatchRecords<'a> {
     }
 
     /// Marks every point as in flight, for at most `duration`.
-    pub fn claim(&mut self, request_id: &str, subject: &str, duration: Duration) {
+    pub fn claim(&mut self, request_id: &str, subject: &str, project: &str, duration: Duration) {
         let effect = self.batch.effect();
         for (point, entries) in self.batch.points.iter().zip(&mut self.records) {
             // The last entry stays however old it is: `min_interval` counts from it if this write is not sent.
@@ -242,6 +256,7 @@ impl<'a> BatchRecords<'a> {
             entries.push(Entry {
                 request_id: request_id.to_owned(),
                 subject: subject.to_owned(),
+                project: project.to_owned(),
                 batch: effect.as_str().to_owned(),
                 value: normalised_value(&point.value),
                 state: EntryState::Claimed,

@@ -29,7 +29,7 @@ impl Store {
 
     fn write(&mut self, batch: &Batch, second: i64, request_id: &str, subject: &str, arrival: Arrival) {
         let mut records = self.read(batch, second);
-        records.claim(request_id, subject, Duration::from_secs(15));
+        records.claim(request_id, subject, "a", Duration::from_secs(15));
         records.settle(request_id, arrival);
         self.0.extend(
             batch

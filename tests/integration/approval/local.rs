@@ -97,12 +97,10 @@ async fn a_client_that_leaves_ends_the_wait_and_the_page() {
     gateway.begin_call(1, WRITE, &batch("LAB.A=1")).await;
     let (address, _) = opened(&home, 1).await;
     gateway.child.stdin.take();
-    gateway
-        .receive()
-        .await
-        .assert_failed("WRITE_PENDING", "has opened in their browser");
+    gateway.receive().await.assert_failed("WRITE_REFUSED", "has expired");
     assert!(gateway.child.wait().await.unwrap().success());
     assert!(http_client().get(address).send().await.is_err());
+    assert_eq!(home.audit_events(), ["pending", "expired"]);
     assert!(platform.asked(WRITE_ROUTE).is_empty());
 }
 
@@ -139,4 +137,35 @@ async fn without_a_browser_the_write_is_refused_with_the_reason() {
         assert_eq!(history.content()["writes"][0]["outcome"], "refused");
         gateway.finish().await;
     }
+}
+
+#[cfg(target_os = "linux")]
+#[tokio::test]
+#[ignore = "needs root or sudo, setpriv and curl, to connect from another account"]
+async fn another_account_that_has_read_the_address_gets_no_page() {
+    let (home, platform) = home_with_a_browser("browser").await;
+    let mut gateway = client_without_a_form(&home).await;
+    gateway.begin_call(1, WRITE, &batch("LAB.A=1")).await;
+    let (address, person) = opened(&home, 1).await;
+    let allow_as = async |user: &str| {
+        let mut curl = std::process::Command::new("sh");
+        curl.args(["-c", r#"exec $([ "$(id -u)" = 0 ] || echo sudo) setpriv "$@""#, "sh"]);
+        curl.args([
+            "--reuid",
+            user,
+            "curl",
+            "--silent",
+            "--noproxy",
+            "*",
+            "--data",
+            "decision=allow",
+            &address,
+        ]);
+        curl.args(["--header", &format!("Origin: {}", person.origin)]);
+        run(curl, "").await
+    };
+    let stranger = allow_as("65534").await;
+    assert!(stranger.status != 0 && stranger.out.is_empty() && stranger.err.is_empty());
+    assert!(platform.asked(WRITE_ROUTE).is_empty());
+    assert_holds(&allow_as("0").await.succeeded(), SENT);
 }

@@ -132,3 +132,28 @@ async fn the_pages_say_what_is_down() {
         .says(200, "List of projects")
         .says(200, "could not connect");
 }
+
+#[tokio::test]
+async fn revoking_an_operator_withdraws_the_invitations_that_they_made() {
+    let gate = Gate::start("").await;
+    let mut operator = gate.person("boss", &["admin"]).await;
+    let page = operator
+        .post(
+            "/admin",
+            &[("action", "invite"), ("subject", "E1"), ("role", "engineer")],
+        )
+        .await;
+    let link = format!(
+        "/sign-in/invitation?key={}",
+        page.says(200, "invited by boss").after("?key=")
+    );
+    operator
+        .get(&link)
+        .await
+        .says(200, "This ends your present sign-in as boss");
+    gate.home
+        .run(&["session", "revoke", "--subject", "boss"])
+        .await
+        .succeeded();
+    gate.stranger().get(&link).await.says(410, "does not work");
+}

@@ -16,11 +16,11 @@ async fn a_client_finds_its_way_from_a_401_to_a_session_and_can_give_that_up() {
         refusal.header("www-authenticate"),
         format!("Bearer error=\"invalid_token\", resource_metadata=\"{metadata}\"")
     );
-    for address in [&metadata, metadata.trim_end_matches("/mcp")] {
+    for (address, path) in [(metadata.as_str(), "/mcp"), (metadata.trim_end_matches("/mcp"), "")] {
         let resource = client.get(address).await.json();
         assert_eq!(
             (&resource["resource"], &resource["authorization_servers"]),
-            (&json!(format!("{origin}/mcp")), &json!([origin]))
+            (&json!(format!("{origin}{path}")), &json!([origin]))
         );
     }
     let server = client.get("/.well-known/oauth-authorization-server").await.json();

@@ -2,18 +2,25 @@
 
 use std::sync::Arc;
 
-use axum::{Json, extract::State, http::HeaderMap};
+use axum::{
+    Json,
+    extract::State,
+    http::{HeaderMap, Uri},
+};
 use serde_json::{Value, json};
 
 use super::{OAuthError, Site, address_of};
 
+/// A client checks that the resource is the one from which it made this path.
 pub(super) async fn protected_resource(
     State(site): State<Arc<Site>>,
+    uri: Uri,
     headers: HeaderMap,
 ) -> Result<Json<Value>, OAuthError> {
     let address = address_of(&site, &headers)?;
+    let path = if uri.path().ends_with("/mcp") { "/mcp" } else { "" };
     Ok(Json(json!({
-        "resource": format!("{address}/mcp"),
+        "resource": format!("{address}{path}"),
         "resource_name": "opsgate",
         "authorization_servers": [address],
         "bearer_methods_supported": ["header"],

@@ -65,7 +65,7 @@ pub(super) async fn revoke(
 
 impl TokenForm {
     fn into_exchange(self, site: &Site, address: &str) -> Result<Exchange, OAuthError> {
-        if self.grant_type != "authorization_code" {
+        if !["authorization_code", ""].contains(&self.grant_type.as_str()) {
             return Err(OAuthError::new(
                 "unsupported_grant_type",
                 "Only authorization_code is supported. Sign in again.",
@@ -77,10 +77,13 @@ impl TokenForm {
                 format!("The resource must be {address}/mcp."),
             ));
         }
-        if self.code.is_empty() || self.client_id.is_empty() || self.code_verifier.is_empty() {
+        if [&self.grant_type, &self.code, &self.client_id, &self.code_verifier]
+            .iter()
+            .any(|field| field.is_empty())
+        {
             return Err(OAuthError::new(
                 "invalid_request",
-                "code, client_id and code_verifier are required.",
+                "grant_type, code, client_id and code_verifier are required.",
             ));
         }
         let redirect = Redirect::accepted(&self.redirect_uri, &site.redirect_prefixes);

@@ -48,7 +48,7 @@ fn page_for<'a>(visit: &'a Visit, person: Person, id: &str) -> Result<ApprovalPa
     Ok(ApprovalPage {
         frame: &visit.frame,
         approvals: visit.site.approvals.clone(),
-        decider: Decider::SignedIn(Box::new(person), visit.site.sign_ins.clone()),
+        decider: Decider::SignedIn(Box::new(person), Box::new(visit.site.sign_ins.clone())),
         id: id.parse().map_err(|_| visit.frame.problem(Problem::NoApproval))?,
         path: visit.frame.path.clone(),
     })

@@ -103,7 +103,9 @@ impl Asking {
         let redirect = redirect.filter(|redirect| client.has_registered(redirect));
         let redirect = redirect.ok_or_else(|| visit.frame.problem(Problem::ForeignRedirect))?;
 
-        let fault = if given.response_type != "code" {
+        let fault = if given.response_type.is_empty() {
+            Some(("invalid_request", "response_type is required"))
+        } else if given.response_type != "code" {
             Some(("unsupported_response_type", "response_type must be code"))
         } else if given.code_challenge_method != "S256" || !is_a_code_challenge(&given.code_challenge) {
             Some(("invalid_request", "PKCE with S256 is required"))

@@ -152,7 +152,7 @@ impl Problem {
                 StatusCode::NOT_FOUND,
                 (
                     "There is nothing for you to approve here",
-                    "This request has expired, or belongs to someone else. This page sends nothing. If it is yours, check who you are signed in as, or have your agent ask again.",
+                    "This request has expired, or belongs to someone else. This page sends nothing. If it is yours, sign in as the same person and in the same way as when you connected the client, or have your agent ask again.",
                 ),
                 (
                     "这里没有需要你审批的内容",

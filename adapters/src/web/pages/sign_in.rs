@@ -99,6 +99,9 @@ pub(super) async fn show_invitation(
             strong { (foreign(identity.name.as_ref().unwrap_or(&identity.subject))) }
             (frame.t(".", "。"))
         }
+        @if let Some(person) = &frame.person { p.notice.warn {
+            (frame.t("This ends your present sign-in as ", "这会退出当前的登录：")) (foreign(person.shown_name())) (frame.t(".", "。"))
+        } }
         p { (frame.t(
             "The link works once. If you are reading this inside a chat program, open it in your computer's usual browser first.",
             "链接只能使用一次。如果你是在聊天软件里打开的，请先改用电脑上常用的浏览器打开。",

@@ -43,15 +43,32 @@ impl ApprovalRecords {
         let Some(expiry) = expiry_of(state, &found.value).await? else {
             return Ok(Some(found));
         };
-        if self.change(&found, ApprovalState::Expired(expiry)).await?.is_some() {
+        self.expire(state, &found, expiry).await?;
+        self.records.get(key).await
+    }
+
+    pub(super) async fn expire_all(&self, state: &PlantState) -> Result<(), StoreError> {
+        let listed = self.records.list().await?;
+        for found in listed
+            .iter()
+            .filter(|found| found.value.state == ApprovalState::Waiting)
+        {
+            self.expire(state, found, Expiry::PageClosed).await?;
+        }
+        Ok(())
+    }
+
+    async fn expire(&self, state: &PlantState, found: &Found<Approval>, expiry: Expiry) -> Result<(), StoreError> {
+        if self.change(found, ApprovalState::Expired(expiry)).await?.is_some() {
             let detail = match expiry {
                 Expiry::TimePassed => "nobody decided within ten minutes",
                 Expiry::PointWritten => "one of its points was written meanwhile",
                 Expiry::SessionEnded => "its session ended",
+                Expiry::PageClosed => "the process that served its page ended",
             };
             audit(state, &found.value, AuditEvent::Expired, detail).await;
         }
-        self.records.get(key).await
+        Ok(())
     }
 
     pub(in crate::plant) async fn waiting(

@@ -14,7 +14,7 @@ pub struct ApprovalView {
     pub points: Vec<PointView>,
     pub needs_second_person: bool,
     pub may_allow: bool,
-    /// The requester may always say no, and ask again.
+    /// The requester may always say no, and only they may ask again.
     pub is_requester: bool,
     pub is_over: bool,
 }
@@ -23,7 +23,14 @@ pub struct PointView {
     pub write: PointWrite,
     /// By the policy as it is now.
     pub limits: Vec<Limit>,
-    pub last: Option<LastWrite>,
+    pub last: LastSent,
+}
+
+pub enum LastSent {
+    Nothing,
+    Here(LastWrite),
+    /// It shares the platform, and its writes are not this person's to see.
+    ThroughAnotherProject,
 }
 
 pub(super) struct Rights {
@@ -37,12 +44,16 @@ impl Approvals {
         let policies = self.state.ports.policies.current();
         let policy = policies.by_project.get(&approval.project_key);
         let last_writes = ledger_of(&self.state, &approval).await?.last_writes();
-        let point = |(write, last): (&PointWrite, _)| PointView {
+        let point = |(write, last): (&PointWrite, Option<LastWrite>)| PointView {
             limits: policy
                 .map(|policy| policy.limits_of(&write.point_id))
                 .unwrap_or_default(),
             write: write.clone(),
-            last,
+            last: match last {
+                None => LastSent::Nothing,
+                Some(last) if last.project == approval.project_key => LastSent::Here(last),
+                Some(_) => LastSent::ThroughAnotherProject,
+            },
         };
         let projects = self.state.directory.projects().await.unwrap_or_default();
         let project = projects

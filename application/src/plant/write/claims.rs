@@ -76,7 +76,12 @@ impl WriteCall<'_> {
                 return Err(WriteRefusal::because(cause, "See what was sent, and ask again."));
             }
             RecentWrites::of(&records, permit).allow(consent.ticket.as_ref())?;
-            records.claim(self.context.request_id.as_str(), &permit.subject, time_left);
+            records.claim(
+                self.context.request_id.as_str(),
+                &permit.subject,
+                self.project_key,
+                time_left,
+            );
             match ledger.swap(&keys, &stored, &records.to_texts()).await {
                 Ok(true) => return Ok(()),
                 Ok(false) => {}

@@ -1,16 +1,14 @@
-//! Puts a write before a person in a browser, and tells the agent how it stands.
+//! Puts a write before a person in a browser.
 
 use std::time::Duration;
 
 use opsgate_domain::{
     access::SessionId,
-    code::ErrorCode,
     plant::{
-        Approval, ApprovalId, ApprovalState, AuditEvent, ConfirmedBy, Decision, MAX_WAITING_PER_PERSON, Outcome,
+        Approval, ApprovalId, ApprovalState, AuditEvent, ConfirmedBy, MAX_ROUNDS, MAX_WAITING_PER_PERSON, Outcome,
         Requester, Round, Shown, Ticket,
     },
     store::StoreError,
-    text::printable,
 };
 
 use super::{Permit, WriteCall, WriteRefusal};
@@ -28,10 +26,10 @@ type Reply = Result<ToolOutput, Failure>;
 impl WriteCall<'_> {
     pub(super) async fn in_browser(&self, records: &ApprovalRecords, permit: &Permit) -> Result<Reply, WriteRefusal> {
         if let Some(way) = permit.policy.second_person
-            && self.caller.origin.way != Some(way)
+            && !self.caller.origin.is_vouched_for_by(way)
         {
             let advice = format!(
-                "Connect the client to the deployed gateway, and sign in there by {}.",
+                "Connect the client to the deployed gateway, and sign in there by {}. An invitation from the admin page does not count.",
                 way.as_str()
             );
             return Err(WriteRefusal::because(
@@ -41,14 +39,15 @@ impl WriteCall<'_> {
         }
         let id = ApprovalId::new(self.caller, &permit.project, self.batch);
         let before = records.current(self.state, &id.key()).await.map_err(approvals_failed)?;
-        let is_known = before
-            .as_ref()
-            .is_some_and(|found| found.value.answers_the_same_batch(self.state.ports.clock.now()));
+        let is_known = match &before {
+            Some(found) => self.is_answered_by(&found.value).await.map_err(approvals_failed)?,
+            None => false,
+        };
         let is_new = !is_known && self.begin_round(records, permit, &id, before.as_ref()).await?;
         let approval = self.approval_now(records, &id).await?;
 
         match records.pages.show(&approval.id).await {
-            Ok(Shown::At(address)) => Ok(Err(self.standing_of(&approval, Some(address)).await)),
+            Ok(Shown::At(address)) => Ok(Err(self.report_on(&approval, Some(address)).await)),
             Ok(Shown::Opened) if approval.state == ApprovalState::Waiting => {
                 self.wait_for_decision(records, approval).await
             }
@@ -59,8 +58,19 @@ impl WriteCall<'_> {
                     "no browser could be opened",
                 ))
             }
-            _ => Ok(Err(self.standing_of(&approval, None).await)),
+            _ => Ok(Err(self.report_on(&approval, None).await)),
         }
+    }
+
+    /// Off, on, off is three writes here too.
+    async fn is_answered_by(&self, approval: &Approval) -> Result<bool, StoreError> {
+        if let ApprovalState::Allowed(_, Some(Outcome::Sent(_))) = approval.state {
+            let ledger = ledger_of(self.state, approval).await?;
+            if ledger.has_moved_on(&approval.requester.subject, approval.round.request_id.as_str()) {
+                return Ok(false);
+            }
+        }
+        Ok(approval.answers_the_same_batch(self.state.ports.clock.now()))
     }
 
     /// For a person who reopens an approval. It says whether they were the first.
@@ -69,6 +79,13 @@ impl WriteCall<'_> {
         records: &ApprovalRecords,
         found: &Found<Approval>,
     ) -> Result<bool, Failure> {
+        if found.value.round.number >= MAX_ROUNDS {
+            return Err(WriteRefusal::because(
+                "it has been reopened too often",
+                "Have the agent ask again in ten minutes.",
+            )
+            .into());
+        }
         let permit = self.permit(&self.standing().await?).await?;
         Ok(self.begin_round(records, &permit, &found.value.id, Some(found)).await?)
     }
@@ -82,6 +99,7 @@ impl WriteCall<'_> {
         before: Option<&Found<Approval>>,
     ) -> Result<bool, WriteRefusal> {
         let recent = self.recent_writes_that_allow_asking(permit).await?;
+        let reopened = before.map(|found| &found.value).filter(|earlier| earlier.id == *id);
         let approval = Approval {
             id: id.clone(),
             requester: Requester {
@@ -98,6 +116,8 @@ impl WriteCall<'_> {
                 asked_at: self.state.ports.clock.now(),
                 ledger_time: recent.now,
                 repeat: recent.repeat.as_ref().map(Ticket::generate_for_repeat),
+                number: reopened.map_or(1, |earlier| earlier.round.number + 1),
+                allowed_before: reopened.and_then(Approval::last_yes_with_effect).cloned(),
             },
             state: ApprovalState::Waiting,
         };
@@ -155,84 +175,8 @@ impl WriteCall<'_> {
             ApprovalState::Allowed(_, Some(Outcome::Failed(code, message))) => {
                 Err(Failure::new(code, message, "the approved write failed"))
             }
-            _ => Err(self.standing_of(&approval, None).await),
+            _ => Err(self.report_on(&approval, None).await),
         })
-    }
-
-    async fn standing_of(&self, approval: &Approval, address: Option<String>) -> Failure {
-        let page = address
-            .as_ref()
-            .map_or("the page that has opened in their browser".to_owned(), |address| {
-                format!("this page: {address}")
-            });
-        let again = format!("Do not retry. If the user wants it sent now, they can reopen it on {page}");
-        let who = |Decision { by, at }: &Decision| format!("by {} at {at:.0}", printable(by));
-        let request = approval.round.request_id.as_str();
-        let (code, cause, reason) = match &approval.state {
-            ApprovalState::Waiting => (
-                ErrorCode::WritePending,
-                "the write waits for approval",
-                format!(
-                    "nothing was sent yet. A person must approve this write by {:.0}, and it is then sent at once. Do not call \
-                     again: get_write_history shows the outcome, as request {request}. Ask the user to decide, or to pass it to \
-                     whoever must, on {page}",
-                    approval.expires_at()
-                ),
-            ),
-            ApprovalState::Expired(_) => (
-                ErrorCode::WriteRefused,
-                "the approval expired",
-                "nothing was sent, because the approval has expired. Call again, if the user still wants it."
-                    .to_owned(),
-            ),
-            ApprovalState::Denied(decision) => (
-                ErrorCode::WriteRefused,
-                "a person denied it",
-                format!(
-                    "nothing was sent, because this same batch was denied {}. {again}",
-                    who(decision)
-                ),
-            ),
-            ApprovalState::Allowed(decision, None) => (
-                ErrorCode::WriteUnknown,
-                "the same batch was allowed, and has no outcome yet",
-                format!(
-                    "this same batch was allowed {}, and may have been applied. Do not retry: see get_write_history, for request {request}.",
-                    who(decision)
-                ),
-            ),
-            ApprovalState::Allowed(decision, Some(Outcome::Sent(_))) => (
-                ErrorCode::WriteAlreadySent,
-                "the same batch was approved and sent",
-                format!(
-                    "nothing was sent now, because this same batch was allowed {}, sent and accepted, as request {request}. {} {again}",
-                    who(decision),
-                    self.what_came_since(approval).await
-                ),
-            ),
-            ApprovalState::Allowed(decision, Some(Outcome::Failed(code, message))) => (
-                *code,
-                "the same batch was approved, and failed",
-                format!(
-                    "nothing was sent now. This same batch was allowed {}, with this result:\n{message}\n{again}",
-                    who(decision)
-                ),
-            ),
-        };
-        Failure {
-            approval_url: address.map(String::into_boxed_str),
-            ..Failure::english(code, &reason, cause)
-        }
-    }
-
-    async fn what_came_since(&self, approval: &Approval) -> &'static str {
-        let round = &approval.round;
-        let ledger = ledger_of(self.state, approval).await;
-        if ledger.is_ok_and(|ledger| !ledger.is_written_since(round.ledger_time, round.request_id.as_str())) {
-            "Nobody has written these points through the gateway since."
-        } else {
-            "These points may have been written since, so they may no longer have these values."
-        }
     }
 }
 

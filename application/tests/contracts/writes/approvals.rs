@@ -55,7 +55,7 @@ impl Desk {
         let (pages, store): (Arc<Pages>, Arc<dyn ExpiringStore>) = (Arc::default(), harness.stores.expiring.clone());
         approvals.offer(&store, pages.clone());
 
-        let sign_ins = SignIns::new(&store, harness.stores.roles.clone());
+        let sign_ins = SignIns::new(&store, harness.stores.roles.clone(), None);
         let invitations = Invitations::new(&store, sign_ins.clone(), harness.plant_state.ports.clock.clone());
         let link = invitations
             .invite(Identity::new(Way::Invitation, "E1".into()))
@@ -68,7 +68,7 @@ impl Desk {
             platform,
             approvals,
             pages,
-            decider: Decider::SignedIn(Box::new(person), sign_ins),
+            decider: Decider::SignedIn(Box::new(person), Box::new(sign_ins)),
         }
     }
 
@@ -149,7 +149,7 @@ async fn it_is_good_for_ten_minutes_and_so_is_its_decision() {
 
 #[tokio::test(start_paused = true)]
 async fn a_write_that_is_being_sent_is_waited_for_past_the_calls_time() {
-    let desk = Desk::new().await;
+    let mut desk = Desk::new().await;
     desk.platform.content().delay = seconds(10);
     let late_click = async || {
         sleep(seconds(40)).await;
@@ -164,7 +164,9 @@ async fn a_write_that_is_being_sent_is_waited_for_past_the_calls_time() {
     advance(seconds(1)).await;
     let other = batch(&[("LAB.A", "2")]);
     set_policy(&desk.harness.stores, Asker::Client, usual_rules());
+    desk.harness.become_writer("E2");
     desk.harness.call(WRITE, other).await.unwrap();
+    desk.harness.become_writer("E1");
     set_policy(&desk.harness.stores, Asker::Browser, usual_rules());
     assert_fails(
         desk.call().await,
@@ -315,7 +317,7 @@ async fn a_browser_that_fails_later_does_not_take_back_a_page_that_is_open() {
 }
 
 #[tokio::test(start_paused = true)]
-async fn nobody_at_this_machine_and_no_inviter_is_a_second_person() {
+async fn a_second_person_needs_the_way_the_role_and_a_requester_whom_no_operator_invited() {
     let desk = Desk::new().await;
     desk.ask().await;
     assert!(matches!(
@@ -342,6 +344,6 @@ async fn nobody_at_this_machine_and_no_inviter_is_a_second_person() {
     assert!(approval.may_be_allowed_by(&boss, &policy));
     assert!(!approval.may_be_allowed_by(&approver(Way::Oidc, KeyGrant::All), &policy));
     assert!(!approval.may_be_allowed_by(&approver(Way::Invitation, KeyGrant::Only(vec!["b".into()])), &policy));
-    approval.requester.origin.invited_by = Some("boss".into());
+    approval.requester.origin.invited_by = Some("the same boss, by another way".into());
     assert!(!approval.may_be_allowed_by(&boss, &policy));
 }

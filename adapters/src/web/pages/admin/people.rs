@@ -41,9 +41,13 @@ pub(super) fn sessions(frame: &Frame, sessions: &[StoredSession], sign_ins: &[Id
             .ok()
             .and_then(|session| session.grants.subject.as_ref())
     });
-    let browsers = sign_ins
-        .iter()
-        .filter(|identity| is_wanted(&[Some(&identity.subject), identity.name.as_deref()]));
+    let browsers = sign_ins.iter().filter(|identity| {
+        is_wanted(&[
+            Some(&identity.subject),
+            identity.name.as_deref(),
+            identity.invited_by.as_deref(),
+        ])
+    });
     let people = BTreeMap::from_iter(browsers.map(|identity| ((&identity.subject, identity.way.as_str()), identity)));
 
     html! {
@@ -66,7 +70,7 @@ pub(super) fn sessions(frame: &Frame, sessions: &[StoredSession], sign_ins: &[Id
                 [frame.t("Person", "人员"), frame.t("Through", "登录方式"), ""],
                 people.values().take(ROWS_SHOWN).map(|identity| [
                     person(&identity.subject, identity.name.as_deref()),
-                    html! { (frame.way(identity.way)) },
+                    html! { (frame.way(identity.way)) (inviter(frame, identity)) },
                     revoke_person(frame, &identity.subject),
                 ]),
             ))
@@ -111,6 +115,10 @@ fn person(subject: &str, name: Option<&str>) -> Markup {
     html! { (foreign(subject)) @if let Some(name) = name { " " span.muted { (foreign(name)) } } }
 }
 
+fn inviter(frame: &Frame, identity: &Identity) -> Markup {
+    html! { @if let Some(operator) = &identity.invited_by { " " small { (frame.t("invited by ", "邀请人 ")) (foreign(operator)) } } }
+}
+
 fn count_line(frame: &Frame, count: usize) -> Markup {
     html! { @if count > ROWS_SHOWN {
         p.hint { (frame.t(
@@ -124,7 +132,7 @@ pub(super) fn invitations(frame: &Frame, open: &[(Digest, Invitation)], roles: &
     let row = |(key, Invitation { identity, expires_at }): &(Digest, Invitation)| {
         [
             person(&identity.subject, identity.name.as_deref()),
-            html! { @for role in &identity.roles { (badge("", role)) " " } },
+            html! { @for role in &identity.roles { (badge("", role)) " " } (inviter(frame, identity)) },
             frame.time(*expires_at),
             button(frame, "withdraw", key.as_str(), "small", frame.t("Withdraw", "撤回")),
         ]

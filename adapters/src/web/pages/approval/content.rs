@@ -1,5 +1,5 @@
 use maud::{Markup, html};
-use opsgate_application::plant::{ApprovalView, PointView};
+use opsgate_application::plant::{ApprovalView, LastSent, PointView};
 use opsgate_domain::{
     code::ErrorCode,
     plant::{ApprovalState, Decision, Expiry, Limit, Outcome},
@@ -25,6 +25,10 @@ pub(super) fn page(frame: &Frame, view: &ApprovalView, path: &str, notice: Marku
         .heading { h1 { (title) } }
         (notice)
         (standing(frame, view))
+        @if let Some(Decision { by, at }) = &view.approval.round.allowed_before { .notice.warn {
+            (frame.t("Before it was reopened, this batch was allowed and may have been applied: ", "重新发起之前，这批写入已被批准，可能已经生效："))
+            (foreign(by)) ", " (frame.time(*at))
+        } }
         section.card { (facts(frame, view)) }
         section.card {
             h2 { (frame.t("Every point", "全部点位")) }
@@ -74,7 +78,7 @@ fn standing(frame: &Frame, view: &ApprovalView) -> Markup {
             html! { (match expiry {
                 Expiry::TimePassed => frame.t("Nobody decided within ten minutes.", "十分钟内无人处理。"),
                 Expiry::PointWritten => frame.t("One of its points was written while it waited.", "等待期间，其中有点位已被写入。"),
-                Expiry::SessionEnded => frame.t("The session that asked has ended.", "发起请求的会话已结束。"),
+                Expiry::SessionEnded | Expiry::PageClosed => frame.t("The session that asked has ended.", "发起请求的会话已结束。"),
             }) },
         ),
         ApprovalState::Denied(decision) => notice(
@@ -152,8 +156,9 @@ fn row(frame: &Frame, PointView { write, limits, last }: &PointView) -> Markup {
             @if !is_allowed { " " (badge("bad", frame.t("no longer allowed", "已不再允许"))) }
         }
         td data-label=(frame.t("Last sent", "上次发送")) { @match last {
-            None => (frame.t("none in 30 days", "30 天内无")),
-            Some(last) => {
+            LastSent::Nothing => (frame.t("none in 30 days", "30 天内无")),
+            LastSent::ThroughAnotherProject => (frame.t("through another project", "经由其他项目写入")),
+            LastSent::Here(last) => {
                 (foreign(&last.value)) " "
                 small { (frame.t("by ", "由 ")) (foreign(&last.subject)) ", " (frame.time(last.at)) }
                 @if !last.has_arrived { " " (badge("warn", frame.t("in doubt", "结果未知"))) }
@@ -179,7 +184,7 @@ fn buttons(frame: &Frame, view: &ApprovalView) -> Markup {
         .actions.decision {
             @if is_waiting && has_a_say { button name="decision" value="deny" { (frame.t("Deny", "拒绝")) } }
             @if is_waiting && view.may_allow { button name="decision" value="allow" { (frame.t("Allow and send now", "批准并立即发送")) } }
-            @if view.is_over && has_a_say { button name="decision" value="reopen" { (frame.t("Reopen, to decide again", "重新发起审批")) } }
+            @if view.is_over && view.is_requester { button name="decision" value="reopen" { (frame.t("Reopen, to decide again", "重新发起审批")) } }
         }
     }
 }
