@@ -91,6 +91,8 @@ pub struct Records {
     pub data: ReplyData,
     /// The page that was asked for.
     pub paging: Option<Paging>,
+    /// Whether a route without pages is known to give every row. Another system may page in ways that nobody declared.
+    pub is_whole_without_pages: bool,
     /// What the agent is told besides, as plain sentences.
     pub notes: Vec<String>,
     /// The reply as it came.

@@ -94,6 +94,7 @@ fn present_records(records: Records) -> Result<Presented, ViewError> {
         language,
         mut data,
         paging,
+        is_whole_without_pages,
         notes,
         ..
     } = records;
@@ -103,7 +104,7 @@ fn present_records(records: Records) -> Result<Presented, ViewError> {
     if let Some(summary) = view.summary() {
         format_values(summary, std::slice::from_mut(&mut data.summary));
     }
-    let pagination = Pagination::new(&data, paging, language);
+    let pagination = Pagination::new(&data, paging, is_whole_without_pages, language);
     match &*view {
         View::Table(list) => table::present_table(list, &data, pagination, notes),
         View::Detail { summary, lines } => table::present_detail(summary, lines, &data, pagination, notes),

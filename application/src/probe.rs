@@ -165,6 +165,11 @@ impl Baseline<'_> {
 
 fn size_of(data: &ReplyData) -> usize {
     let options: usize = data.groups.iter().map(|group| group.options.len()).sum();
-    let json_values = data.json.matches([':', ',']).count();
+    let is_empty = data
+        .json
+        .chars()
+        .all(|character| "[]{}".contains(character) || character.is_whitespace())
+        || data.json == "null";
+    let json_values = data.json.matches([':', ',']).count() + usize::from(!is_empty);
     data.records.len() + data.summary.len() + data.files.len() + options + json_values
 }

@@ -124,6 +124,7 @@ impl ServiceConnector {
             language: self.language(),
             data: reply.data,
             paging: Paging::asked_in(&arguments),
+            is_whole_without_pages: false,
             notes: Vec::new(),
             raw: reply.raw,
         })))

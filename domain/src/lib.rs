@@ -8,6 +8,7 @@ pub mod code;
 pub mod date;
 pub mod digest;
 pub mod freight;
+pub mod json_text;
 pub mod login;
 pub mod non_empty;
 pub mod paging;

@@ -71,16 +71,16 @@ fn in_ascii(character: char, to_ascii: FullWidth) -> char {
 /// Spells unprintable characters as JSON does (`\u001b`), so that the text stays on one line.
 pub fn printable(text: &str) -> Cow<'_, str> {
     if text.contains(is_unprintable) {
-        unicode_escaped(text, is_unprintable).into()
+        with_escapes(text).into()
     } else {
         text.into()
     }
 }
 
-pub(crate) fn unicode_escaped(text: &str, is_escaped: fn(char) -> bool) -> String {
+fn with_escapes(text: &str) -> String {
     let mut spelt = String::with_capacity(text.len());
     for character in text.chars() {
-        if is_escaped(character) {
+        if is_unprintable(character) {
             for unit in character.encode_utf16(&mut [0; 2]) {
                 spelt.push_str(&format!("\\u{unit:04x}"));
             }

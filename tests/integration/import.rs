@@ -184,6 +184,12 @@ async fn bulk_imports_leave_out_what_says_that_it_acts() {
         ("/f/{action}", "", ""),
         ("/index.php?s=/order/cancel", "", ""),
         ("/user/{id}/token", "", ""),
+        ("/jobs/{id}:cancel", "", ""),
+        ("/j/{id}.delete", "", ""),
+        ("/用户删除", "", ""),
+        ("/k", "", "Starts the pump"),
+        ("/l", "", "Logs out the current user"),
+        ("/m", "", "清空任务列表"),
     ];
     let reading = [
         ("/sys-login-log", "", "登录日志列表"),
@@ -191,6 +197,8 @@ async fn bulk_imports_leave_out_what_says_that_it_acts() {
         ("/h", "", "Orders that users delete"),
         ("/i", "", "按登录角色获取菜单"),
         ("/settings", "", ""),
+        ("/n", "", "Lists the pumps that start"),
+        ("/o/{id}.json", "", "审批列表"),
     ];
     let operation = |(path, id, summary): &(&str, &str, &str)| {
         (
@@ -278,4 +286,52 @@ async fn no_text_of_the_file_breaks_out_and_the_result_always_loads() {
         &(imported.toml + &imported.notes),
         &["\u{1b}", "\u{e0041}", "\r", "\n[services.x.auth]"],
     );
+}
+
+#[tokio::test]
+async fn credentials_are_told_from_harmless_names_and_odd_parameters_are_explained() {
+    let text = json!({"type": "string"});
+    let mut properties = json!({
+        "old": {"type": "array", "items": {"type": "string", "format": "password"}},
+        "props": {"type": "object", "additionalProperties": {"properties": {"value": text, "origin": text}}},
+    });
+    for key in [
+        "userPass",
+        "encryptionKey",
+        "otp",
+        "total_tokens",
+        "secretary",
+        "bypass",
+    ] {
+        properties[key] = text.clone();
+    }
+    let json_body = |schema| json!({"content": {"application/json": {"schema": schema}}});
+    let operation = json!({
+        "operationId": "find",
+        "servers": [{"url": "api/v1"}],
+        "parameters": [
+            {"name": "filter", "in": "query", "content": {"application/json": {}}},
+            {"name": "api_key", "in": "query", "schema": text},
+        ],
+        "requestBody": json_body(json!({"properties": {"ids": {"type": "array", "items": {"type": "integer"}}}})),
+        "responses": {"200": json_body(json!({"properties": properties}))},
+    });
+    let document = openapi(json!({"/a": {"post": operation}}));
+    let output = import(&Home::new(""), &document, &["--service", "x", "--operation", "find"]).await;
+    for line in [
+        "  \"bypass\",\n  \"props.*.origin\",\n  \"secretary\",\n  \"total_tokens\",\n  # \"props.*.value\"",
+        "base_path = \"/api/v1\"",
+        "It is JSON, written as a text.",
+    ] {
+        assert_holds(&output.out, line);
+    }
+    for note in [
+        "credentials: encryptionKey, old, otp, userPass",
+        "api_key is only a comment",
+        "list ids are sent as texts",
+    ] {
+        assert_holds(&output.err, note);
+    }
+    let twice = import(&Home::new(""), "openapi: 3.0.0\npaths: {}\npaths: {}\n", &[]).await;
+    assert_lacks(&twice.failed(2, "duplicate").err, &["Policy"]);
 }

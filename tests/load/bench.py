@@ -14,7 +14,7 @@ import chart
 import meters
 import replies
 from contenders import SESSION, Contenders, install_peers
-from rig import ROOT, Rig, built_binary, print_table, tool_call
+from rig import ROOT, Rig, built_binary, free_port, print_table, signed_in, tool_call
 
 STRATEGIES, ORDERS = "search_ai_rcmd_operations", "query_order_exact"
 WORKLOADS = [
@@ -152,19 +152,27 @@ def limits(rig, servers, _options):
 
 
 def audit(rig, servers, _options):
-    """`opsgate audit` on a file of a million lines."""
-    config = rig.write("audit/config.toml", 'data_dir = "."')
+    """`opsgate audit` and the page `/writes`, on a file of a million lines."""
+    port = free_port()
+    settings = f'data_dir = "."\nhttp.listen = "127.0.0.1:{port}"\nsign_in.enabled = true\nroles.lead.approve = "tower"'
+    config = rig.write("audit/config.toml", settings)
     with (config.parent / "audit.jsonl").open("w") as file:
         for number in range(500_000):
             line = {
                 "time": datetime.datetime.fromtimestamp(1_767_600_000 + number, datetime.UTC).isoformat(),
                 "request_id": f"rq_http_{number:024x}",
                 "caller": f"E{number % 1000}",
+                "session": f"{number % 1000:012x}",
+                "client": "claude-code 2.1.0",
+                "review": "SEC-2026-014",
+                "confirmed_by": "elicitation",
+                "detail": None,
                 "project": "tower",
                 "from": "M2_BACKEND",
                 "points": [{"point_id": f"CH{number}.CHWS.SP", "value": "7.5"}],
             }
-            file.writelines(json.dumps({**line, "event": event}) + "\n" for event in ["intent", "sent"])
+            for event in ["intent", "sent"]:
+                file.write(json.dumps({**line, "event": event}, separators=(",", ":")) + "\n")
     rows = []
     for name, options, writes in [
         ("The newest 50", [], 50),
@@ -176,6 +184,22 @@ def audit(rig, servers, _options):
         if result.stdout.count("rq_http_") != writes:
             raise SystemExit(f"{name}: a wrong list")
         rows.append([name, (time.perf_counter() - started) * 1000, int(result.stderr.split()[-1]) / 1024])
+    server = rig.start("pages", [servers.binary, "--config", config, "serve"], port=port)
+    browser = signed_in([servers.binary, "--config", config], "lead")
+    for name, query, writes in [
+        ("`/writes`", "", 50),
+        ("`/writes`, one person", "person=E7", 50),
+        ("`/writes`, the oldest day", "until=2026-01-05", 50),
+        ("`/writes`, one point in the oldest line", "point=CH0.CHWS.SP", 1),
+    ]:
+        times = []
+        for _ in range(5):
+            started = time.perf_counter()
+            page = browser.open(f"http://127.0.0.1:{port}/writes?{query}").read().decode()
+            times.append((time.perf_counter() - started) * 1000)
+            if page.count(">sent<") != writes:
+                raise SystemExit(f"{name}: a wrong list")
+        rows.append([name, statistics.median(times), server.megabytes()])
     print_table(["Asked for", "ms", "Peak MB"], rows)
 
 

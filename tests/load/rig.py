@@ -9,6 +9,8 @@ import socket
 import subprocess
 import tempfile
 import time
+import urllib.parse
+import urllib.request
 from pathlib import Path
 
 HERE = Path(__file__).resolve().parent
@@ -107,6 +109,16 @@ def store_sessions(redis, records):
     )
     command = ["redis-cli", "-p", str(redis.port), "--pipe"]
     subprocess.run(command, input="".join(lines), text=True, check=True, capture_output=True)
+
+
+def signed_in(opsgate, role):
+    """An opener that has the cookie of a new invitation. `opsgate` is the command, with its settings."""
+    invite = [*opsgate, "invite", "--subject", role, "--role", role]
+    link = urllib.parse.urlsplit(subprocess.run(invite, check=True, capture_output=True, text=True).stdout.strip())
+    browser = urllib.request.build_opener(urllib.request.ProxyHandler({}), urllib.request.HTTPCookieProcessor())
+    origin = f"{link.scheme}://{link.netloc}"
+    browser.open(urllib.request.Request(origin + link.path, link.query.encode(), {"Origin": origin})).close()
+    return browser
 
 
 def projects_row(base_urls):

@@ -29,6 +29,9 @@ pub(super) fn keys_of<'a>(parameter: &Parameter<'a>, schemas: &Schemas<'a>) -> O
     } else {
         return None;
     };
+    if parameter.is_json_text {
+        hints.push("It is JSON, written as a text.".to_owned());
+    }
     if parameter.is_required {
         keys.push(("required", json!(true)));
     }

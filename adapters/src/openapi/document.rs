@@ -6,6 +6,8 @@ use serde_json::Value;
 
 /// A longer chain of references is a circle.
 const MAX_REFERENCE_STEPS: usize = 32;
+/// A reference is followed again for each operation that leads to it.
+const MAX_REFERENCE_BYTES: usize = 2000;
 /// More than a file within the size limit has without aliases.
 const MAX_YAML_NODES: usize = 8_000_000;
 
@@ -50,7 +52,9 @@ impl Document {
 
     /// What a `$ref` points to, if that is in this file.
     pub(super) fn target(&self, reference: &str) -> Option<&Value> {
-        let pointer = reference.strip_prefix('#')?;
+        let pointer = reference
+            .strip_prefix('#')
+            .filter(|pointer| pointer.len() <= MAX_REFERENCE_BYTES)?;
         // Many tools write names such as `Page«订单»` without encoding them.
         let decoded = || self.root.pointer(&percent_decode_str(pointer).decode_utf8().ok()?);
         self.root.pointer(pointer).or_else(decoded)
@@ -87,9 +91,11 @@ fn parse_yaml(text: &str) -> Result<Value, serde_saphyr::Error> {
 }
 
 fn unreadable(format: &str, cause: &str) -> UnreadableDocument {
+    // The library's advice is for programmers.
+    let cause = cause.replace(", set DuplicateKeyPolicy in Options if acceptable", "");
     UnreadableDocument(format!(
         "it cannot be read as {format}: {}",
-        printable(first_chars(cause, 400))
+        printable(first_chars(&cause, 400))
     ))
 }
 

@@ -118,6 +118,10 @@ impl Fields {
         match place.steps.last() {
             None if may_be_plain => drop(self.shown.insert(WHOLE_VALUE.to_owned())),
             None | Some(&ANY_KEY) => {}
+            // Such a map holds settings, and any of them could be a password.
+            Some(_) if place.steps.ends_with(&[ANY_KEY, "value"]) && (types.is_empty() || types.contains("string")) => {
+                self.open_ended.insert(place.steps.join("."));
+            }
             // An object under a listed key is not shown, but the agent is told that there is one.
             Some(_) if may_be_plain || !has_children => drop(self.shown.insert(place.steps.join("."))),
             Some(_) => {}
@@ -133,7 +137,8 @@ impl Fields {
         let mut members = Vec::new();
         for (key, own) in parent.shape.properties() {
             let shape = schemas.shape(&own);
-            if looks_like_a_credential(key) || shape.text("format") == "password" {
+            let is_a_password = with_items_of_lists(schemas, schemas.shape(&own)).text("format") == "password";
+            if looks_like_a_credential(key) || is_a_password {
                 self.credentials.insert(key.to_owned());
             } else if !is_literal_key(key) {
                 self.odd_keys += 1;

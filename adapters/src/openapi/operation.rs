@@ -126,11 +126,13 @@ fn path_of_server(server: &Value) -> String {
         let default = variable.get("default").map(text_of).unwrap_or_default();
         address = address.replacen(&format!("{{{name}}}"), &default, 1);
     }
+    let first = address.split('/').next().unwrap_or_default();
+    let starts_with_a_host = first == "localhost" || first.trim_matches('.').contains(['.', ':', '{']);
     match (Url::parse(&address), address.split_once("//")) {
         (Ok(url), _) if url.has_host() => url.path().to_owned(),
         // A host that is still a template, or one without a scheme.
         (_, Some((_, host_and_path))) => host_and_path.split_once('/').unwrap_or_default().1.to_owned(),
-        _ if address.starts_with('/') => address,
+        _ if address.starts_with('/') || !starts_with_a_host => address.trim_start_matches("./").to_owned(),
         _ => address.split_once('/').unwrap_or_default().1.to_owned(),
     }
 }

@@ -20,6 +20,8 @@ pub(super) struct Parameter<'a> {
     pub description: &'a str,
     pub shape: Shape<'a>,
     pub list: ListSpelling,
+    /// The back end reads its text as JSON.
+    pub is_json_text: bool,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -146,6 +148,7 @@ fn read_parameter<'a>(node: &'a Value, schemas: &Schemas<'a>) -> Result<Vec<Para
         description: description.unwrap_or(shape.text("description")),
         shape,
         list,
+        is_json_text: members_at(node, "content").any(|(media_type, _)| is_json(media_type)),
     }])
 }
 
@@ -208,6 +211,7 @@ fn members_of<'a>(
                 description: shape.text("description"),
                 shape,
                 list: ListSpelling::Usual,
+                is_json_text: false,
             });
         }
     }

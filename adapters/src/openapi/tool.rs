@@ -101,6 +101,7 @@ impl ImportedTool {
                 description: "",
                 shape: Shape::default(),
                 list: ListSpelling::Usual,
+                is_json_text: false,
             };
             let declared = parameters
                 .iter()
@@ -161,6 +162,19 @@ impl ImportedTool {
         let is_off = parameter.location == Location::Header
             || looks_like_a_credential(theirs)
             || (is_identity(theirs) && !parameter.is_required);
+        let item_types = schemas.shape(&parameter.shape.items()).types();
+        if parameter.location == Location::JsonBody && (item_types.contains("integer") || item_types.contains("number"))
+        {
+            self.notes.push(format!(
+                "the numbers in its list {theirs} are sent as texts, which a strict back end refuses"
+            ));
+        }
+        if is_off && !parameter.is_required && parameter.location == Location::Query && looks_like_a_credential(theirs)
+        {
+            self.notes.push(format!(
+                "its parameter {theirs} is only a comment, as it looks like a credential"
+            ));
+        }
         if is_off && parameter.is_required {
             self.notes.push(format!(
                 "its required parameter {theirs} is only a comment. A credential belongs in the service's auth; switch anything else on"

@@ -16,6 +16,8 @@ const SURELY_ACTS: [&str; 8] = [
 const READS: &str = "get list find search query show count fetch read is has page select view lookup retrieve describe";
 const CHINESE_ACTS: &str = "删除 移除 退出 注销 登出 登录 启动 停止 暂停 恢复 重启 重置 清空 清除 清理 新增 新建 添加 创建 修改 \
     编辑 更新 刷新 保存 发送 取消 启用 禁用 开启 关闭 执行 生成 同步 导入 上传 提交 审核 审批 设置 绑定 解绑 发布 支付";
+/// These act even on a list, as in 清空任务列表.
+const CHINESE_SURELY_ACTS: [&str; 7] = ["删除", "移除", "清空", "清除", "清理", "重置", "重启"];
 const CHINESE_READS: [&str; 7] = ["查询", "获取", "列表", "详情", "查看", "统计", "搜索"];
 const IDENTITIES: &str = "user userid uid username useruuid tenant tenantid tenantcode tenantname org orgid organization \
     organizationid company companyid account accountid owner ownerid operator operatorid employeeid staffid role roleid \
@@ -24,13 +26,24 @@ const IDENTITIES: &str = "user userid uid username useruuid tenant tenantid tena
 /// For an operation's id or its summary.
 pub(super) fn name_acts(name: &str) -> bool {
     let name = name.trim();
+    if CHINESE_SURELY_ACTS.iter().any(|act| name.starts_with(act)) {
+        return true;
+    }
     if CHINESE_READS
         .iter()
         .any(|read| name.starts_with(read) || name.ends_with(read))
     {
         return false;
     }
-    let words = words_of(name);
+    let mut words = words_of(name);
+    // As in `Starts the pump`.
+    if let (Some(verb), true) = (words.first_mut(), name.contains(' ')) {
+        *verb = verb
+            .strip_suffix('s')
+            .filter(|stem| !has(READS, verb) && !stem.is_empty())
+            .unwrap_or(verb)
+            .to_owned();
+    }
     if words.first().is_some_and(|first| has(READS, first)) {
         return false;
     }
@@ -51,15 +64,21 @@ pub(super) fn path_acts(path: &str) -> bool {
     {
         return true;
     }
-    let literal_segments = path
-        .split(['/', '?', '&', '='])
-        .filter(|segment| !segment.starts_with('{'));
+    let literal_segments = path.split(['/', '?', '&', '=']).map(|segment| {
+        if segment.starts_with('{') {
+            segment.split_once('}').unwrap_or_default().1
+        } else {
+            segment
+        }
+    });
     for segment in literal_segments {
         let words = words_of(segment);
         let (Some(first), Some(last)) = (words.first(), words.last()) else {
             continue;
         };
-        let acts_in_chinese = CHINESE_ACTS.split_whitespace().any(|act| segment.starts_with(act));
+        let acts_in_chinese = CHINESE_ACTS
+            .split_whitespace()
+            .any(|act| segment.starts_with(act) || segment.ends_with(act));
         if !has(READS, first) && (acts(first) || acts(last) || acts(&words.concat()) || acts_in_chinese) {
             return true;
         }

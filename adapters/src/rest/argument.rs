@@ -106,7 +106,12 @@ impl ArgumentMapping {
 
 /// A plain value as it stands outside JSON.
 pub fn text_of(value: &Value) -> String {
-    value.as_str().map_or_else(|| value.to_string(), str::to_owned)
+    match (value, value.as_f64()) {
+        (Value::String(text), _) => text.clone(),
+        // Many back ends cannot read `1e-7`.
+        (_, Some(number)) if value.to_string().contains('e') => number.to_string(),
+        _ => value.to_string(),
+    }
 }
 
 fn destination(

@@ -10,7 +10,7 @@ use opsgate_domain::{
 };
 use serde_json::value::RawValue;
 
-use super::{Convention, EndpointSettings, Found, Habits, Node, Pointer};
+use super::{Convention, EndpointSettings, Found, Habits, Node, Pointer, tree::with_large_numbers_quoted};
 
 /// What ThinkPHP sends for a crash: an exception's default code, and PHP's levels for a warning, a notice and a
 /// deprecation.
@@ -49,7 +49,10 @@ impl Envelope {
         text: &str,
         read_content: impl FnOnce(Node) -> Result<T, RestErrorKind>,
     ) -> Result<T, RestError> {
-        let mut root: Node = self.parse(status, text)?;
+        let mut root: Node = match self.parse(status, text) {
+            Err(RestErrorKind::Malformed(_)) => self.parse(status, &with_large_numbers_quoted(text))?,
+            parsed => parsed?,
+        };
         let checked = self.check_success(status, |pointer| match root.find(pointer.steps()) {
             Found::Node(node) => code_or_message(node),
             _ => None,
@@ -85,7 +88,8 @@ impl Envelope {
         mut text_at: impl FnMut(&Pointer) -> Option<String>,
     ) -> Result<(), RestErrorKind> {
         let is_2xx = (200..300).contains(&status);
-        if is_2xx && self.success_code.is_none() && self.codes.is_empty() {
+        let has_no_code = self.success_code.is_none() && self.codes.is_empty();
+        if (is_2xx && has_no_code) || (status == NO_CONTENT && self.convention == Convention::Rest) {
             return Ok(());
         }
         let code = text_at(&self.code);

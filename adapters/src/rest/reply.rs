@@ -11,7 +11,9 @@ use opsgate_domain::{
     tool::{AllowList, View},
 };
 
-use super::{EndpointSettings, Envelope, FileKeys, Found, Habits, Layout, Node, OptionKeys, Pointer, malformed};
+use super::{
+    Convention, EndpointSettings, Envelope, FileKeys, Found, Habits, Layout, Node, OptionKeys, Pointer, malformed,
+};
 
 pub(super) struct ReplyMapping {
     envelope: Envelope,
@@ -43,7 +45,7 @@ enum Content {
 
 struct TableMapping {
     records: Pointer,
-    columns: Pointer,
+    columns: Option<Pointer>,
     page: Option<Pointer>,
     limit: Option<Pointer>,
     total: Option<Pointer>,
@@ -58,16 +60,21 @@ impl ReplyMapping {
         check_settings(habits, own, view.reply_kind())?;
         let pointer = |part, default| own.layout.pointer(&habits.layout, part, default);
         let summary = pointer(|layout| &layout.summary, "/data/summary");
+        // A service may have anything at the places that the freight contract names.
+        let extra = |part, default| match habits.convention {
+            Convention::ThinkPhp => Some(pointer(part, default)),
+            Convention::Rest => own.layout.stated(&habits.layout, part),
+        };
         // The shared `/data/total` of a list's paging may be a sum of money in a detail at `/data`.
         let count = |part: fn(&Layout) -> &Option<Pointer>, default| {
-            let count = pointer(part, default);
+            let count = extra(part, default)?;
             let is_in_summary =
                 view.summary().is_some() && matches!(count.steps().strip_prefix(summary.steps()), Some([_]));
             (part(&own.layout).is_some() || !is_in_summary).then_some(count)
         };
         let table = || TableMapping {
             records: pointer(|layout| &layout.records, "/data/records"),
-            columns: pointer(|layout| &layout.columns, "/data/columns"),
+            columns: extra(|layout| &layout.columns, "/data/columns"),
             page: count(|layout| &layout.page, "/meta/page"),
             limit: count(|layout| &layout.limit, "/meta/limit"),
             total: count(|layout| &layout.total, "/meta/total"),
@@ -148,7 +155,9 @@ fn check_settings(habits: &Habits, own: &EndpointSettings, kind: ReplyKind) -> R
 }
 
 fn read_json(root: &str, pointer: &Pointer) -> Result<ReplyData, RestErrorKind> {
-    let json = RawJson::find(root, pointer.steps()).ok_or_else(|| missing("data", pointer))?;
+    // An empty reply has nothing at any pointer.
+    let json = RawJson::find(root, pointer.steps()).or((root == "[]").then_some(root));
+    let json = json.ok_or_else(|| missing("data", pointer))?;
     Ok(ReplyData {
         json: json.to_owned(),
         ..ReplyData::default()
@@ -206,7 +215,7 @@ impl TableMapping {
             total: read_count(root, "total", &self.total)?,
             ..ReplyData::default()
         };
-        if let Some(columns) = optional(root, &self.columns) {
+        if let Some(columns) = self.columns.as_ref().and_then(|columns| optional(root, columns)) {
             data.columns = read_list("columns", columns.take(), read_column)?;
         }
         data.records = read_records("records", required(root, "records", &self.records)?, &self.dotted_keys)?;

@@ -3,10 +3,13 @@
 use std::fmt;
 
 use compact_str::CompactString;
-use opsgate_domain::records::{Record, Scalar};
+use opsgate_domain::{
+    json_text::{Token, with_tokens_changed},
+    records::{Record, Scalar},
+};
 use serde::{
     Deserialize, Deserializer,
-    de::{MapAccess, SeqAccess, Visitor},
+    de::{Error, MapAccess, SeqAccess, Visitor},
 };
 use serde_json::Number;
 
@@ -130,6 +133,20 @@ impl Node {
     }
 }
 
+/// A `Node` refuses such a number rather than round it. Quoted, it keeps its digits.
+pub(super) fn with_large_numbers_quoted(json: &str) -> String {
+    let is_large = |number: Number| number.is_f64() && number.as_f64().is_some_and(may_have_lost_digits);
+    with_tokens_changed(json, |token| match token {
+        Token::Number(digits) if digits.parse().is_ok_and(is_large) => Some(format!("\"{digits}\"")),
+        _ => None,
+    })
+}
+
+/// From here up, a float cannot hold the cents.
+fn may_have_lost_digits(number: f64) -> bool {
+    number.abs() >= 1e13
+}
+
 impl<'de> Deserialize<'de> for Node {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
         deserializer.deserialize_any(NodeVisitor)
@@ -161,7 +178,10 @@ impl<'de> Visitor<'de> for NodeVisitor {
         Ok(Node::Scalar(Scalar::Number(number.into())))
     }
 
-    fn visit_f64<E>(self, number: f64) -> Result<Node, E> {
+    fn visit_f64<E: Error>(self, number: f64) -> Result<Node, E> {
+        if may_have_lost_digits(number) {
+            return Err(E::custom("a number is too large to be exact"));
+        }
         Ok(Node::Scalar(
             Number::from_f64(number).map_or(Scalar::Null, Scalar::Number),
         ))

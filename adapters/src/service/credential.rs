@@ -30,22 +30,22 @@ impl Credential {
     }
 
     pub fn in_header(header: CredentialHeader, secret: &Token) -> Self {
-        // A reply may show `abc` alone of `Token abc`.
-        let without_scheme = secret.expose().split_once(' ').map(|(_, rest)| rest.trim().into());
         Self {
             header,
             prefix: String::new(),
             secret: Some(secret.expose().into()),
-            other_secrets: without_scheme.into_iter().collect(),
+            other_secrets: Vec::new(),
         }
     }
 
     pub fn basic(username: &str, password: &str) -> Self {
+        // Many APIs take their key as the user's name, with no password or with `x`.
+        let plain_secret = if password.len() > 1 { password } else { username };
         Self {
             header: CredentialHeader::default(),
             prefix: "Basic ".to_owned(),
             secret: Some(BASE64_STANDARD.encode(format!("{username}:{password}")).into()),
-            other_secrets: vec![password.into()],
+            other_secrets: vec![plain_secret.into()],
         }
     }
 
@@ -74,12 +74,22 @@ impl Credential {
 
     pub(super) fn secrets<'a>(&'a self, token: Option<&'a Token>) -> Vec<&'a str> {
         let others = self.other_secrets.iter().map(ExposeSecret::expose_secret);
-        self.sent(token).into_iter().chain(others).collect()
+        // A reply may show `abc` alone of `Token abc`.
+        let without_scheme = self
+            .sent(token)
+            .and_then(|sent| sent.split_once(' '))
+            .map(|(_, rest)| rest.trim());
+        self.sent(token)
+            .into_iter()
+            .chain(without_scheme)
+            .chain(others)
+            .collect()
     }
 
     fn sent<'a>(&'a self, token: Option<&'a Token>) -> Option<&'a str> {
+        // Some logins answer with the whole value of the header.
         token
-            .map(Token::expose)
+            .map(|token| token.expose().strip_prefix(&self.prefix).unwrap_or(token.expose()))
             .or(self.secret.as_ref().map(ExposeSecret::expose_secret))
     }
 }

@@ -51,7 +51,15 @@ pub struct LoginClient {
 impl LoginRequest {
     /// Names the credentials to other processes.
     pub fn credentials(&self) -> Digest {
-        Digest::of(json!([self.url.as_str(), self.fields, self.credential.secrets(None)]).to_string())
+        Digest::of(
+            json!([
+                self.url.as_str(),
+                self.fields,
+                self.credential.secrets(None),
+                self.token.steps()
+            ])
+            .to_string(),
+        )
     }
 
     pub(super) fn secrets(&self) -> Vec<SecretString> {
@@ -62,9 +70,7 @@ impl LoginRequest {
             .map(SecretString::from)
             .collect();
         for (key, value) in &self.fields {
-            if let (true, Value::String(secret)) = (looks_like_a_credential(key), value) {
-                secrets.push(secret.as_str().into());
-            }
+            add_secrets(&mut secrets, key, value);
         }
         secrets
     }
@@ -100,6 +106,20 @@ impl LoginRequest {
             404 | 500.. => Err(LoginError::Failed(status_error(ErrorCode::Other))),
             _ => Err(LoginError::Refused(status_error(ErrorCode::SessionInvalid))),
         }
+    }
+}
+
+/// In a login, a key, a code or a signature is a secret too.
+fn add_secrets(secrets: &mut Vec<SecretString>, key: &str, value: &Value) {
+    let is_secret = looks_like_a_credential(key)
+        || ["key", "code", "sign", "signature", "assertion"]
+            .iter()
+            .any(|ending| key.to_lowercase().ends_with(ending));
+    match value {
+        Value::Object(members) => members.iter().for_each(|(key, value)| add_secrets(secrets, key, value)),
+        Value::Array(items) => items.iter().for_each(|item| add_secrets(secrets, key, item)),
+        Value::String(_) | Value::Number(_) if is_secret => secrets.push(text_of(value).into()),
+        _ => {}
     }
 }
 

@@ -5,6 +5,7 @@ use std::{error::Error, io};
 use opsgate_domain::{
     backend::{MAX_REPLY_BYTES, UpstreamError},
     call::RequestId,
+    json_text::without_half_emoji,
 };
 use reqwest::{
     Client, Method, Request,
@@ -88,7 +89,7 @@ pub(super) async fn exchange(client: &Client, request: Request) -> Result<HttpRe
     }
     let (text, is_utf8) = match simdutf8::basic::from_utf8(&bytes) {
         // PHP sends one mark for each included file that was saved with one.
-        Ok(text) => (text.trim_start_matches('\u{feff}').to_owned(), true),
+        Ok(text) => (without_half_emoji(text.trim_start_matches('\u{feff}').to_owned()), true),
         Err(_) => (String::from_utf8_lossy(&bytes).into_owned(), false),
     };
     Ok(HttpReply {

@@ -39,6 +39,7 @@ impl FreightConnector {
             language: self.language(),
             data: reply.data,
             paging,
+            is_whole_without_pages: true,
             notes,
             raw: reply.raw,
         })))

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use opsgate_domain::{
     raw_json::RawJson,
-    text::loggable_name,
+    text::{MAX_TEXT_CHARS, first_chars, loggable_name},
     tool::{FieldTree, MAX_JSON_DEPTH, WHOLE_VALUE},
 };
 use serde_json::json;
@@ -46,24 +46,29 @@ pub(super) fn present(fields: &FieldTree, reply: &str, language: Language) -> Re
 /// The dotted path of each plain value in a reply, as `fields` would name it.
 pub(super) fn paths_in(reply: &str) -> Result<BTreeSet<String>, ViewError> {
     let mut paths = BTreeSet::new();
-    let mut unvisited = vec![(Vec::<String>::new(), reply, 0)];
-    while let Some((mut steps, json, depth)) = unvisited.pop() {
-        match read(json, depth)? {
-            RawJson::Object(members) => {
-                for (key, value) in members {
-                    steps.push(key.into());
-                    unvisited.push((steps.clone(), value.get(), depth + 1));
-                    steps.pop();
-                }
-            }
-            RawJson::List(items) if !items.is_empty() => {
-                unvisited.extend(items.into_iter().map(|item| (steps.clone(), item.get(), depth + 1)));
-            }
-            _ if steps.is_empty() => drop(paths.insert(WHOLE_VALUE.to_owned())),
-            _ => drop(paths.insert(steps.join("."))),
-        }
-    }
+    add_paths(&mut paths, &mut String::new(), reply, 0)?;
     Ok(paths)
+}
+
+/// `path` has a dot before each key.
+fn add_paths(paths: &mut BTreeSet<String>, path: &mut String, json: &str, depth: usize) -> Result<(), ViewError> {
+    match read(json, depth)? {
+        RawJson::Object(members) => {
+            let length = path.len();
+            for (key, value) in members {
+                path.extend([".", first_chars(&key, MAX_TEXT_CHARS)]);
+                add_paths(paths, path, value.get(), depth + 1)?;
+                path.truncate(length);
+            }
+        }
+        RawJson::List(items) if !items.is_empty() => {
+            for item in items {
+                add_paths(paths, path, item.get(), depth + 1)?;
+            }
+        }
+        _ => drop(paths.insert(path.strip_prefix('.').unwrap_or(WHOLE_VALUE).to_owned())),
+    }
+    Ok(())
 }
 
 fn read(json: &str, depth: usize) -> Result<RawJson<'_>, ViewError> {
@@ -84,11 +89,15 @@ impl Cut {
             RawJson::Plain(text) if fields.shows_plain_values() => self.push_plain(&text),
             RawJson::Object(members) if fields.shows_objects() => {
                 self.text.push('{');
+                let has_members = !members.is_empty();
                 for (key, value) in members {
                     match fields.under(&key) {
                         Some(under) => self.push_member(under, &key, value.get(), depth + 1)?,
                         None => self.has_dropped_a_key = true,
                     }
+                }
+                if has_members && self.text.ends_with('{') {
+                    self.withheld.insert(loggable_name(key).to_owned());
                 }
                 self.close('}');
             }

@@ -36,14 +36,19 @@ enum PageNote {
 }
 
 impl Pagination {
-    pub(super) fn new(data: &ReplyData, asked: Option<Paging>, language: Language) -> Self {
+    pub(super) fn new(
+        data: &ReplyData,
+        asked: Option<Paging>,
+        is_whole_without_pages: bool,
+        language: Language,
+    ) -> Self {
         let PagePlace {
             page,
             limit,
             total,
             more,
         } = PagePlace::of(data, asked);
-        let is_whole = asked.is_none() && more == More::No;
+        let is_whole = is_whole_without_pages && asked.is_none() && more == More::No;
         Self {
             page,
             limit,

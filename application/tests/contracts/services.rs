@@ -87,7 +87,7 @@ fn the_json_view_shows_only_what_its_fields_name() {
     for (fields, reply, data) in [
         (
             &["a", "b.c"][..],
-            r#"{"z":0,"b":[{"c":1,"d":2},{"d":3},null],"a":[[1,"x"],[]]}"#,
+            r#"{"z":0,"b":[{"c":1,"d":2},{},null],"a":[[1,"x"],[]]}"#,
             r#"{"b":[{"c":1},{},null],"a":[[1,"x"],[]]}"#,
         ),
         (

@@ -71,6 +71,7 @@ impl Connector for Toy {
                     }),
                     data: data(json!({"records": [{key: "top"}], "files": [{key: "top"}]})),
                     paging: None,
+                    is_whole_without_pages: true,
                     notes: Vec::new(),
                     raw: String::new(),
                 })),

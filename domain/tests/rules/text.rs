@@ -1,4 +1,5 @@
 use opsgate_domain::{
+    json_text::{with_tokens_changed, without_half_emoji},
     secret::{Token, redact},
     text::{first_chars, loggable_name, printable, quoted},
 };
@@ -50,6 +51,9 @@ fn a_secret_is_removed_however_a_server_spells_it() {
         r#"p/w\"\u003c密\u003e\u0026 1"#,
         "p/w&quot;&lt;密&gt;&amp; 1",
         "p%2Fw%22%3C%E5%AF%86%3E%26+1",
+        "p/w%22%3c%e5%af%86%3e%26%201",
+        "p&#x2F;w&#34;&lt;&#23494;&gt;&amp; 1",
+        r"p\u002Fw\u0026quot;\u003C\u5BC6\u003E\u0026amp; 1",
     ];
     for spelling in spellings {
         assert_eq!(
@@ -69,13 +73,70 @@ fn a_short_secret_is_removed_only_as_a_whole_word() {
     assert_eq!(redact("x12345678".into(), "12345678"), "x[redacted]");
     assert_eq!(
         redact(r"\u7801pw1\u9519 %3Dpw1".into(), "pw1"),
-        r"\u7801[redacted]\u9519 %3D[redacted]"
+        "码[redacted]错 =[redacted]"
     );
     assert_eq!(redact("text".into(), ""), "text");
+    assert_eq!(
+        redact(r"C:\x \u+123 pw1. \n".into(), "pw1"),
+        r"C:\x \u+123 [redacted]. \n"
+    );
+}
+
+#[test]
+fn removing_a_secret_never_breaks_the_json_around_it() {
+    let reply = r#"{"total":77,"77" : [-77e1,"0.77","77.5","77","\"\\"]}"#;
+    assert_eq!(
+        redact(reply.into(), "77"),
+        reply.replace(r#","77","#, r#","[redacted]","#)
+    );
+    assert_eq!(
+        redact(r#"{"12345678":12345678}"#.into(), "12345678"),
+        r#"{"[redacted]":"[redacted]"}"#
+    );
+}
+
+#[test]
+fn half_an_emoji_costs_one_character() {
+    let mended = without_half_emoji(r#"["\ud83d","\uDE00\uD83D\uDE00\uD83D!","\\ud83d\ude00","\ud7a3"]"#.into());
+    assert_eq!(
+        serde_json::from_str::<[String; 4]>(&mended).unwrap(),
+        ["\u{fffd}", "\u{fffd}😀\u{fffd}!", "\\ud83d\u{fffd}", "힣"]
+    );
+    assert_eq!(with_tokens_changed(r#"["cut \"#, |_| None), r#"["cut \"#);
+}
+
+/// As JSON may spell it: each character plain or escaped, as `choices` says in turn.
+fn escaped_at_will(text: &str, choices: &[u8]) -> String {
+    let spell = |(character, choice): (char, &u8)| match (choice % 4, character) {
+        (0, _) => String::from_iter(
+            character
+                .encode_utf16(&mut [0; 2])
+                .iter()
+                .map(|unit| format!("\\u{unit:04x}")),
+        ),
+        (1, _) => String::from_iter(
+            character
+                .encode_utf16(&mut [0; 2])
+                .iter()
+                .map(|unit| format!("\\u{unit:04X}")),
+        ),
+        (2, '/') => "\\/".to_owned(),
+        (_, '"' | '\\') => format!("\\{character}"),
+        _ => character.to_string(),
+    };
+    text.chars().zip(choices.iter().cycle()).map(spell).collect()
 }
 
 proptest! {
     #![proptest_config(crate::seeded())]
+
+    #[test]
+    fn no_secret_survives_under_any_escapes(secret in "[!-Z^-~\\\\密😀]{8,20}", choices in prop::collection::vec(any::<u8>(), 1..30)) {
+        let spelling = escaped_at_will(&secret, &choices);
+        let reply = format!(r#"{{"{spelling}":"Bearer {spelling}!"}}"#);
+        let read: serde_json::Value = serde_json::from_str(&redact(reply, &secret)).unwrap();
+        prop_assert_eq!(read, serde_json::json!({"[redacted]": "Bearer [redacted]!"}));
+    }
 
     #[test]
     fn no_secret_survives_in_json(secret in "[!-Z^-~]{8,20}", before in ".{0,20}", after in ".{0,20}") {

@@ -168,3 +168,25 @@ async fn a_login_that_says_nothing_of_the_credentials_pauses_nothing() {
     }
     assert_eq!(stub.asked("/login").len(), 4);
 }
+
+#[tokio::test]
+async fn no_part_of_a_login_is_shown_and_its_token_gets_one_scheme() {
+    let stub = Stub::start(|asked| match asked.path() {
+        "/login" => Say::json(json!({"token": "Bearer planted=token"})),
+        _ => Say::text(
+            200,
+            r#"["planted\u003dtoken", "planted-nested", "planted-key", "planted-name", "agent"]"#,
+        ),
+    })
+    .await;
+    let body = "{ user = 'agent', key = 'planted-key', auth = [{ password = 'planted-nested' }] }";
+    let auth = format!(
+        "auth = {{ username = 'planted-name', password = '', login = {{ path = '/login', body = {body}, token = '/token' }} }}"
+    );
+    let reply = ask(&service(&stub, &auth, ""), json!({})).await;
+    assert_eq!(
+        reply.content()["data"],
+        json!(["[redacted]", "[redacted]", "[redacted]", "[redacted]", "agent"])
+    );
+    assert_eq!(stub.asked("/stock")[0].header("authorization"), "Bearer planted=token");
+}

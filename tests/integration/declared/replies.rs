@@ -140,7 +140,7 @@ async fn a_table_drops_unlisted_keys_and_speaks_english() {
         "",
         "view = 'table'\nlayout.records = '/'\ncolumns = [{ key = 'sku', label = 'SKU' }]",
     );
-    assert_holds(ask(&bare_list, json!({})).await.text(), "Records: 2 in all.");
+    assert_holds(ask(&bare_list, json!({})).await.text(), "Records: total unknown.");
 }
 
 #[tokio::test]
@@ -165,4 +165,37 @@ async fn a_detail_and_files_work_for_a_service_too() {
         ask(&files, json!({})).await.text(),
         format!("Files:\n\n- [a.pdf]({}/a.pdf)", stub.url)
     );
+}
+
+#[tokio::test]
+async fn a_table_claims_no_total_keeps_large_numbers_and_minds_no_freight_pointer() {
+    let rows = r#"[{"n": 12345678901234567890123}, {"n": 1234567890123456.78}, {"n": 0.5}, {"n": "cut \ud83d"}]"#;
+    let body = format!(r#"{{"data": {{"records": {rows}, "columns": 3}}, "meta": {{"page": {{"number": 0}}}}}}"#);
+    let stub = Stub::saying(Say::text(200, &body)).await;
+    let tool = "view = 'table'\ncolumns = [{ key = 'n', label = 'N' }]\narguments.least = { type = 'decimal' }";
+    let reply = ask(&service(&stub, "", tool), json!({"least": "0.0000001"})).await;
+    assert_eq!(
+        reply.content()["rows"],
+        json!([
+            ["12345678901234567890123"],
+            ["1234567890123456.78"],
+            [0.5],
+            ["cut \u{fffd}"]
+        ])
+    );
+    assert_holds(reply.text(), "total unknown");
+    assert_eq!(stub.asked("")[0].target, "/stock?least=0.0000001");
+}
+
+#[tokio::test]
+async fn an_object_that_is_cut_to_nothing_gets_a_note_and_no_content_is_no_failure() {
+    let stub = Stub::saying(Say::json(json!({"code": 0, "data": {"sku": "A", "lot": {"other": 1}}}))).await;
+    let home = service(
+        &stub,
+        "success_code = '0'",
+        "view = 'json'\nlayout.data = '/data'\nfields = ['sku', 'lot.number']",
+    );
+    assert_holds(ask(&home, json!({})).await.text(), "which is not shown: lot.");
+    stub.say(Say::text(204, ""));
+    assert_eq!(ask(&home, json!({})).await.content(), &json!({"data": []}));
 }

@@ -48,7 +48,7 @@ async fn a_client_finds_its_way_from_a_401_to_a_session_and_can_give_that_up() {
     let page = person
         .get(&target)
         .await
-        .says(200, "<bdi>&lt;img src=x&gt;</bdi>")
+        .says(200, "<strong>&lt;img src=x&gt;</strong>")
         .says(200, "http://127.0.0.1:4000");
     assert_holds(&page.html, "<input type=\"checkbox\" name=\"write\">");
 

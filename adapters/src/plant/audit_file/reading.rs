@@ -2,7 +2,7 @@
 
 use std::{
     fs::File,
-    io::{self, BufRead, BufReader, Read},
+    io::{self, BufRead, BufReader, Read, Seek, SeekFrom},
     path::{Path, PathBuf},
 };
 
@@ -12,7 +12,6 @@ use opsgate_domain::{
     plant::{AuditEntry, History, HistoryQuery, HistorySearch},
     store::StoreError,
 };
-use rev_lines::RawRevLines;
 
 use super::file_error;
 
@@ -91,12 +90,25 @@ fn read_backwards(path: &Path, search: &mut HistorySearch) -> io::Result<()> {
         file = unpacked;
     }
     let source = path.display().to_string();
-    for line in RawRevLines::with_capacity(BUFFER_BYTES, file) {
-        search.take_line(&source, &line?);
-        if search.is_done() {
-            break;
+    let mut unread = file.metadata()?.len();
+    // The end of a line whose start is still to be read.
+    let mut line_end = Vec::new();
+    while unread > 0 {
+        let mut block = vec![0; unread.min(BUFFER_BYTES.max(line_end.len()) as u64) as usize];
+        unread -= block.len() as u64;
+        file.seek(SeekFrom::Start(unread))?;
+        file.read_exact(&mut block)?;
+        block.append(&mut line_end);
+        while let Some(line_break) = memchr::memrchr(b'\n', &block) {
+            search.take_line(&source, block.split_at(line_break).1);
+            block.truncate(line_break);
+            if search.is_done() {
+                return Ok(());
+            }
         }
+        line_end = block;
     }
+    search.take_line(&source, &line_end);
     Ok(())
 }
 

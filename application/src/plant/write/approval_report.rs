@@ -12,11 +12,10 @@ use crate::{Failure, plant::approvals::ledger_of};
 impl WriteCall<'_> {
     /// `address` is `None` if the agent must not learn it.
     pub(super) async fn report_on(&self, approval: &Approval, address: Option<String>) -> Failure {
-        let page = address
-            .as_ref()
-            .map_or("the page that has opened in their browser".to_owned(), |address| {
-                format!("this page: {address}")
-            });
+        let page = address.as_ref().map_or(
+            "the page that has opened in their browser. It works only while this client runs.".to_owned(),
+            |address| format!("this page: {address}"),
+        );
         let again = format!("Do not retry. If the user wants it sent now, they can reopen it on {page}");
         let who = |Decision { by, at }: &Decision| format!("by {} at {at:.0}", printable(by));
         let request = approval.round.request_id.as_str();

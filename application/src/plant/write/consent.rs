@@ -117,7 +117,7 @@ fn check_answer(answer: Answer, was_open: bool) -> Result<(), WriteRefusal> {
         ),
         Answer::Dismissed => (
             "the person did not confirm it: the form was closed without a decision",
-            "A client that runs unattended closes every form. Use it interactively, or `opsgate call` in a terminal.",
+            "A client that runs unattended closes every form. Use it interactively, or have an operator set confirm = \"browser\".",
         ),
         Answer::TimedOut => ("the person did not confirm it within two minutes", ASK_AGAIN),
         Answer::Abandoned => (
