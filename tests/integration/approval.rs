@@ -210,6 +210,8 @@ async fn a_second_person_is_another_subject_who_came_the_stated_way() {
     click(&mut gate.person("E1", &["approver"]).await, &address, "allow")
         .await
         .says(403, NOTHING_SENT);
+    let withdrawn = ask(&gate, &session, "LAB.B=1").await;
+    click(&mut requester, &withdrawn, "deny").await.says(200, "Denied");
     let issued = gate.home.session("E9", &["--project", "demo", "--write"], "").await;
     call(&gate, &issued, "LAB.A=1")
         .await
@@ -393,12 +395,13 @@ async fn the_page_says_what_became_of_a_write_that_failed() {
         ),
     ] {
         gate.platform.say_to_writes(say);
-        click(&mut person, &ask(&gate, &session, points).await, "allow")
-            .await
-            .says(200, words);
+        let address = ask(&gate, &session, points).await;
+        click(&mut person, &address, "allow").await.says(200, words);
         call(&gate, &session, points)
             .await
             .assert_failed(code, "nothing was sent now");
+        // The value is in doubt, so nobody is asked about it yet.
+        click(&mut person, &address, "reopen").await.says(409, "in doubt");
     }
     assert_eq!(sent(&gate), 2);
 }

@@ -124,9 +124,7 @@ impl AuditEntry {
         {
             cut(text);
         }
-        if let Some(ConfirmedBy::Browser(subject)) = &mut self.confirmed_by {
-            cut(subject);
-        }
+        
         self.points.truncate(MAX_REFUSED_POINTS);
         for point in &mut self.points {
             cut(&mut point.point_id);

@@ -85,6 +85,7 @@ async fn a_bad_argument_is_refused_unsent_in_the_services_language() {
             .assert_failed("BAD_ARGUMENTS", in_chinese);
     }
     assert!(stub.asked("").is_empty());
+    tokio::join!(english.finish(), chinese.finish());
 }
 
 #[tokio::test]

@@ -69,6 +69,7 @@ async fn query_track_declared_under_another_name_gives_the_same_results() {
         successes += usize::from(declared["result"]["isError"] == false);
     }
     assert!(successes >= 4, "{successes}");
+    gateway.finish().await;
 }
 
 fn without_request_id(reply: &Value) -> String {
@@ -119,4 +120,5 @@ async fn a_declared_freight_tool_goes_through_the_enabled_list_and_the_allow_lis
     let reply = gateway.call("fees", &json!({})).await;
     reply.assert_failed("MCP_9001", "系统出现异常");
     assert_lacks(&reply.to_string(), &["planted"]);
+    gateway.finish().await;
 }

@@ -347,3 +347,32 @@ async fn a_second_person_needs_the_way_the_role_and_a_requester_whom_no_operator
     approval.requester.origin.invited_by = Some("the same boss, by another way".into());
     assert!(!approval.may_be_allowed_by(&boss, &policy));
 }
+
+#[tokio::test(start_paused = true)]
+async fn a_reopened_write_that_was_in_doubt_says_so_after_a_no() {
+    let desk = Desk::new().await;
+    desk.ask().await;
+    desk.platform.content().deliveries = vec![Delivery::Unknown(plant_error(PlantErrorKind::Crashed))];
+    desk.click(Choice::Allow).await.unwrap();
+    advance(seconds(120)).await;
+    for choice in [Choice::Reopen, Choice::Deny] {
+        desk.click(choice).await.unwrap();
+    }
+    assert_fails(desk.call().await, "WRITE_REFUSED", "and may have been applied");
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_store_that_fails_in_the_middle_of_asking_sends_nothing() {
+    for steps in 0..12 {
+        let desk = Desk::new().await;
+        let outage = async {
+            for _ in 0..steps {
+                tokio::task::yield_now().await;
+            }
+            desk.harness.stores.expiring.go_down();
+        };
+        let code = tokio::join!(desk.call(), outage).0.unwrap_err().code;
+        assert!(["WRITE_REFUSED", "WRITE_PENDING"].contains(&code.as_str()), "{code:?}");
+        assert!(desk.platform.content().writes.is_empty());
+    }
+}
