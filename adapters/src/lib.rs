@@ -3,6 +3,7 @@
 pub mod access;
 pub mod clients;
 pub mod clock;
+pub mod fairness;
 pub mod freight;
 pub mod mcp;
 pub mod openapi;

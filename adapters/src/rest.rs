@@ -10,8 +10,6 @@ mod route;
 mod settings;
 mod tree;
 
-use std::time::Instant;
-
 use opsgate_domain::{
     JsonObject,
     backend::BaseUrl,
@@ -32,7 +30,7 @@ pub use route::Route;
 pub use settings::*;
 pub(crate) use tree::{Found, Node};
 
-use crate::upstream::{HttpReply, Upstream};
+use crate::upstream::{HttpReply, Trip, Upstream};
 
 /// A tool's route.
 pub struct Endpoint {
@@ -73,12 +71,12 @@ impl Endpoint {
 pub(crate) async fn send<'a>(
     upstream: &Upstream,
     request: Request,
-    deadline: Instant,
+    trip: Trip<'_>,
     secrets: impl IntoIterator<Item = &'a str>,
 ) -> Result<HttpReply, RestErrorKind> {
-    let mut reply = upstream.send(request, deadline).await.map_err(RestErrorKind::NoReply)?;
-    // A body that is not UTF-8 is not JSON either. Its start may still show that it is an HTML page.
-    if !reply.is_utf8 {
+    let mut reply = upstream.send(request, trip).await.map_err(RestErrorKind::NoReply)?;
+    // A body that is not text is not JSON either. Its start may still show that it is an HTML page.
+    if !reply.is_text {
         reply.text = if reply.text.trim_start().starts_with('<') {
             "<"
         } else {

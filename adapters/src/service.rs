@@ -24,7 +24,7 @@ use opsgate_domain::{
 
 use crate::{
     rest::{self, Convention, Endpoint, EndpointSettings, Habits, Layout},
-    upstream::{HttpReply, Upstream},
+    upstream::{HttpReply, Trip, Upstream},
 };
 
 pub struct ServiceWireSettings {
@@ -100,7 +100,7 @@ impl ServiceApi for ServiceClient {
         request.headers_mut().extend(credential.header(token.as_ref()));
 
         let secrets = credential.secrets(token.as_ref());
-        let HttpReply { status, text, .. } = rest::send(&self.upstream, request, context.deadline, secrets).await?;
+        let HttpReply { status, text, .. } = rest::send(&self.upstream, request, Trip::of(context), secrets).await?;
         endpoint.read_reply(base_url, status, text)
     }
 }

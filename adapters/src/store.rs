@@ -16,4 +16,4 @@ pub(crate) use mysql::MySqlDatabase;
 pub use sqlite::SqliteDatabase;
 
 pub(crate) use self::redis::set_for;
-pub use self::redis::{Redis, RedisUrl};
+pub use self::redis::{REDIS_COMMANDS, Redis, RedisUrl, SentinelNode, Sentinels};

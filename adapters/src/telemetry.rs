@@ -1,5 +1,7 @@
 //! The log line and the metrics of each call. No label takes a value that a caller chose.
 
+mod traces;
+
 use std::fmt;
 
 use compact_str::CompactString;
@@ -17,6 +19,9 @@ use prometheus_client::{
     },
     registry::Registry,
 };
+
+pub use traces::Traces;
+pub(crate) use traces::{TRACEPARENT, call_span, pass_on, request_span};
 
 type Labels<const N: usize> = [(&'static str, Label); N];
 type Timings = Family<Labels<1>, Histogram, fn() -> Histogram>;
@@ -123,6 +128,12 @@ impl CallLog for Telemetry {
             .get_or_create(&[label("tool", tool)])
             .observe(duration.as_secs_f64());
 
+        tracing::Span::current()
+            .record("request_id", request_id.as_str())
+            .record("tool", tool)
+            .record("subject", caller.grants.subject.as_deref())
+            .record("outcome", outcome)
+            .record("otel.status_code", cause.map(|_| "error"));
         // tracing needs an event's level at compile time.
         macro_rules! line {
             ($level:ident) => {

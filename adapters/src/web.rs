@@ -7,6 +7,7 @@ mod oauth;
 mod own_account;
 mod own_browser;
 mod pages;
+mod readiness;
 mod refusal;
 mod site;
 
@@ -16,11 +17,11 @@ use axum::{
     Router,
     extract::State,
     http::{StatusCode, header::CONTENT_TYPE},
-    middleware::{from_fn, from_fn_with_state},
+    middleware::from_fn_with_state,
     response::{IntoResponse, Response},
     routing::{MethodRouter, get, post},
 };
-pub use layers::host::{AcceptedHosts, Origin};
+pub use layers::host::{AcceptedHosts, HostName, Origin};
 pub use local_pages::LocalPages;
 use opsgate_application::{Gateway, access::Sessions, admin::StoreHealth};
 use prometheus_client::encoding::prometheus_text;
@@ -28,13 +29,14 @@ pub use site::{Cookies, SignedInPages, Site, invitation_link};
 use tokio::net::TcpListener;
 use tokio_util::{sync::CancellationToken, task::TaskTracker};
 
-use crate::{mcp, telemetry::Telemetry};
+use crate::{fairness::MemoryBudget, mcp, telemetry::Telemetry};
 
 pub struct HttpServer {
     pub gateway: Arc<Gateway>,
     pub sessions: Sessions,
     pub store_health: StoreHealth,
     pub hosts: AcceptedHosts,
+    pub budget: Arc<MemoryBudget>,
     pub telemetry: Arc<Telemetry>,
     /// `None` while sign-in is off.
     pub site: Option<Arc<Site>>,
@@ -44,7 +46,7 @@ impl HttpServer {
     /// Serves until `stop` fires, and then until the calls in flight are done.
     pub async fn serve(self, listener: TcpListener, stop: &CancellationToken) {
         let in_flight = TaskTracker::new();
-        let readiness = get(readiness).with_state(self.store_health.clone());
+        let readiness = get(readiness::answer).with_state(readiness::Readiness::new(self.store_health.clone()));
         let site = self
             .site
             .clone()
@@ -65,17 +67,10 @@ impl HttpServer {
             from_fn_with_state((self.telemetry, self.site.clone()), layers::report::refusals),
             from_fn_with_state(Arc::new(self.hosts), layers::host::check),
             from_fn_with_state((self.sessions, self.site), layers::session::authenticate),
-            from_fn(layers::size::read_body::<{ mcp::MAX_REQUEST_BYTES }>),
+            from_fn_with_state(self.budget, layers::size::read_message),
         );
         let endpoint = Arc::new(mcp::http::Endpoint::new(self.gateway, in_flight));
         post(mcp::http::answer).with_state(endpoint).route_layer(checks)
-    }
-}
-
-async fn readiness(State(stores): State<StoreHealth>) -> (StatusCode, &'static str) {
-    match stores.check_ready().await {
-        Ok(()) => (StatusCode::OK, "ready\n"),
-        Err(_) => (StatusCode::SERVICE_UNAVAILABLE, "the session store cannot be reached\n"),
     }
 }
 

@@ -9,4 +9,4 @@ mod read;
 pub(crate) use derive::declared_by;
 pub(crate) use paging::paging_arguments;
 pub(crate) use problem::{ArgumentError, Problem};
-pub(crate) use read::read;
+pub(crate) use read::{read, without_clients_own};

@@ -10,7 +10,7 @@ use opsgate_domain::{
     call::RequestId,
     paging::Paging,
     records::ReplyData,
-    tool::{ToolDefinition, View},
+    tool::{Effect, ToolDefinition, View},
 };
 use tokio::time::Instant;
 
@@ -117,5 +117,7 @@ pub(crate) fn call_context(request_id: &RequestId, timeout: Duration) -> CallCon
     CallContext {
         request_id: request_id.clone(),
         deadline: (Instant::now() + timeout).into_std(),
+        timeout,
+        effect: Effect::Read,
     }
 }

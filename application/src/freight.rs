@@ -6,6 +6,7 @@ mod employee;
 mod failure;
 mod filter_check;
 mod fitting;
+mod listings;
 mod number_check;
 mod probe;
 mod query;
@@ -19,7 +20,10 @@ use async_trait::async_trait;
 use checked_options::CheckedOptions;
 use employee::Employee;
 use foldhash::HashSet;
-use opsgate_domain::{access::Caller, call::RequestId, freight::FreightApi, tool::ToolDefinition};
+use listings::Listings;
+use opsgate_domain::{
+    access::Caller, call::RequestId, digest::Digest, freight::FreightApi, secret::Token, tool::ToolDefinition,
+};
 pub use settings::FreightSettings;
 pub use tool::{FreightTool, FreightTools};
 
@@ -39,6 +43,7 @@ pub struct FreightConnector {
     api: Option<Arc<dyn FreightApi>>,
     tools: FreightTools,
     checked_options: CheckedOptions,
+    listings: Listings,
 }
 
 /// An employee's enabled list, held against our tools.
@@ -72,7 +77,9 @@ impl Connector for FreightConnector {
     }
 
     async fn list(&self, caller: &Caller, request_id: &RequestId) -> Result<Vec<Arc<ToolDefinition>>, Failure> {
-        self.enabled_list(caller, request_id).await.map(|list| list.tools)
+        let employee = Digest::of(caller.grants.freight_token.as_ref().map_or("", Token::expose));
+        let ask = async { self.enabled_list(caller, request_id).await.map(|list| list.tools) };
+        self.listings.shared(employee, ask).await
     }
 
     async fn execute(&self, call: ConnectorCall<'_>) -> Result<Progress<ToolOutput>, Failure> {
@@ -86,6 +93,7 @@ impl FreightConnector {
             api,
             tools,
             checked_options: CheckedOptions::default(),
+            listings: Listings::default(),
         }
     }
 

@@ -119,7 +119,8 @@ impl Gateway {
         finish: Finish<T>,
     ) -> Result<Progress<T>, Failure> {
         self.quotas.admit(&call, tool, request_id, connector.language()).await?;
-        let arguments = arguments::read(tool.arguments(), call.arguments);
+        let sent = arguments::without_clients_own(tool.arguments(), call.arguments);
+        let arguments = arguments::read(tool.arguments(), sent);
         let call = ConnectorCall {
             request_id,
             caller: call.caller,

@@ -118,7 +118,8 @@ impl PlantConnector {
         let request = tool
             .request(call.arguments)
             .map_err(|error| error.into_failure(self.language(), self.bad_argument_form()))?;
-        let context = call_context(call.request_id, self.settings.timeout);
+        let mut context = call_context(call.request_id, self.settings.timeout);
+        context.effect = call.tool.effect;
         let (state, caller) = (&*self.state, call.caller);
         let output = match request {
             PlantRequest::ListProjects => self.list_projects(caller).await?,

@@ -29,7 +29,7 @@ use crate::{
     config::ConfigFile,
     demo::Demo,
     error::Error,
-    logging::{self, Flusher},
+    logging::{self, Logging},
     signals,
     wiring::App,
 };
@@ -75,9 +75,9 @@ async fn start(file: &ConfigFile, demo: bool) -> Result<App, Error> {
     }
 }
 
-async fn start_with_log(file: &ConfigFile, demo: bool) -> Result<(App, Flusher), Error> {
+async fn start_with_log(file: &ConfigFile, demo: bool) -> Result<(App, Logging), Error> {
     let app = start(file, demo).await?;
-    let log = logging::start(&app.config.log);
+    let log = logging::start(&app.config)?;
     Ok((app, log))
 }
 
@@ -86,7 +86,14 @@ async fn serve_stdio(app: &App) -> Result<(), Error> {
     let stop = signals::stop_token()?;
     // Below the minute after which clients give a call up.
     let pages = app.local_pages(Duration::from_secs(45), &stop);
-    let served = stdio::serve(app.gateway.clone(), caller, stdio::standard_streams(), &stop).await;
+    let served = stdio::serve(
+        app.gateway.clone(),
+        caller,
+        app.state.budget.clone(),
+        stdio::standard_streams(),
+        &stop,
+    )
+    .await;
     pages.finish().await;
     Ok(served?)
 }

@@ -25,7 +25,11 @@ use etcetera::{BaseStrategy, base_strategy::choose_native_strategy};
 use include::Files;
 pub(crate) use live::LiveSettings;
 pub(crate) use log::{LogFormat, LogSection};
-use opsgate_adapters::{freight::FreightWire, store::DatabaseUrl, upstream::UpstreamSettings};
+use opsgate_adapters::{
+    freight::FreightWire,
+    store::DatabaseUrl,
+    upstream::{TrustedCertificates, UpstreamSettings},
+};
 use opsgate_application::{Catalogue, RepeatedToolName, freight::FreightTools};
 use opsgate_domain::{
     setting::SettingError,
@@ -59,6 +63,7 @@ pub(crate) struct Config {
     pub redis: serving::RedisSection,
     pub rate_limit: serving::RateLimitSection,
     pub log: LogSection,
+    pub telemetry: serving::TelemetrySection,
     #[serde(skip)]
     files: Files,
 }
@@ -67,6 +72,10 @@ pub(crate) struct Config {
 #[serde(default, deny_unknown_fields)]
 struct UpstreamSection {
     proxy: Option<values::ProxyUrl>,
+    trusted_certificates: values::List<PathBuf>,
+    /// What those files hold.
+    #[serde(skip)]
+    trusted: TrustedCertificates,
 }
 
 /// The only settings of the user's that the demo keeps.
@@ -87,6 +96,16 @@ impl Config {
     pub(crate) fn load(file: &ConfigFile) -> Result<Self, Error> {
         let (mut config, files): (Self, _) = read(file)?;
         config.check_sign_in().map_err(|error| files.invalid(error))?;
+        config.redis.check().map_err(|error| files.invalid(error))?;
+        for (number, path) in (1..).zip(&config.upstream.trusted_certificates.0) {
+            let added = config.upstream.trusted.add_file(&resolve(path, file));
+            added.map_err(|problem| {
+                files.invalid(SettingError::new(
+                    "upstream.trusted_certificates",
+                    format!("file {number} {problem}"),
+                ))
+            })?;
+        }
         config.files = files;
         config.data_dir = if config.data_dir.as_os_str().is_empty() {
             default_data_dir()?
@@ -286,6 +305,7 @@ impl Config {
         let proxy = self.upstream.proxy.clone().map(|proxy| proxy.0);
         UpstreamSettings {
             proxy,
+            trusted_certificates: self.upstream.trusted.clone(),
             max_in_flight,
             timeout: timeout.0,
         }

@@ -1,18 +1,35 @@
-//! The log on standard error.
+//! The log on standard error, and the traces.
 
 mod writer;
 
 use std::io::{self, IsTerminal};
 
+use opsgate_adapters::telemetry::Traces;
+use opsgate_domain::call::SPANS;
+use tracing::Level;
 use tracing_subscriber::{filter::Targets, fmt, prelude::*};
-pub(crate) use writer::Flusher;
+use writer::Flusher;
 
-use crate::config::{LogFormat, LogSection};
+use crate::{
+    config::{Config, LogFormat},
+    error::Error,
+};
 
-/// The lines so far are written out when the result is dropped.
-pub(crate) fn start(log: &LogSection) -> Flusher {
+/// The lines and spans so far go out when it is dropped.
+pub(crate) struct Logging {
+    _traces: Option<Traces>,
+    _lines: Flusher,
+}
+
+pub(crate) fn start(config: &Config) -> Result<Logging, Error> {
+    let log = &config.log;
+    let traces = config.telemetry.otlp_endpoint.as_ref().map(Traces::start).transpose();
+    let traces =
+        traces.map_err(|problem| Error::Failed(format!("cannot export to telemetry.otlp_endpoint: {problem}")))?;
     // Libraries stay silent at every level: rmcp, hyper and sqlx log payloads, headers and values.
-    let ours = Targets::new().with_target("opsgate", log.level);
+    let ours = Targets::new()
+        .with_target("opsgate", log.level)
+        .with_targets(traces.as_ref().map(|_| (SPANS, Level::INFO)));
     let (queue, flusher) = writer::start();
     let layer = fmt::layer().with_writer(queue).with_target(false);
     let is_text = match log.format {
@@ -30,11 +47,18 @@ pub(crate) fn start(log: &LogSection) -> Flusher {
             .with_span_list(false)
             .boxed()
     };
-    tracing_subscriber::registry().with(ours).with(layer).init();
+    tracing_subscriber::registry()
+        .with(ours)
+        .with(layer)
+        .with(traces.as_ref().map(Traces::layer))
+        .init();
 
     // A panic's message may quote the data that caused it.
     std::panic::set_hook(Box::new(|panic| {
         tracing::error!(location = panic.location().map(ToString::to_string), "panic")
     }));
-    flusher
+    Ok(Logging {
+        _traces: traces,
+        _lines: flusher,
+    })
 }

@@ -129,7 +129,10 @@ impl App {
     }
 
     pub(crate) fn store_health(&self) -> StoreHealth {
+        let ports = &self.state.plant.ports;
+        let has_own_audit = self.config.audit.url.is_none() && !ports.policies.current().by_project.is_empty();
         StoreHealth {
+            own_audit: has_own_audit.then(|| ports.audit.clone()),
             sessions: self.sessions().store,
             limiter: self.state.limiter.clone(),
         }

@@ -12,8 +12,7 @@ x-gateway: &gateway
     context: ../..
     dockerfile: docs/deploy/Dockerfile
   restart: unless-stopped
-  # Shares nginx's loopback, so that nginx.conf serves unchanged and no instance can be reached from outside.
-  network_mode: service:nginx
+  network_mode: service:network
   depends_on: [redis]
   stop_grace_period: 2m
   read_only: true
@@ -24,6 +23,14 @@ x-gateway: &gateway
     - gateway-data:/var/lib/opsgate
 
 services:
+  # Holds the loopback that nginx and the gateways share, so nginx.conf serves unchanged and no instance can be reached
+  # from outside. If nginx held it, a restart of nginx would cut the gateways off.
+  network:
+    image: nginx:stable
+    restart: unless-stopped
+    entrypoint: [sleep, infinity]
+    init: true
+    ports: ["443:443"]
   gateway-a:
     <<: *gateway
     environment:
@@ -46,7 +53,7 @@ services:
   nginx:
     image: nginx:stable
     restart: unless-stopped
-    ports: ["443:443"]
+    network_mode: service:network
     volumes:
       - ./nginx.conf:/etc/nginx/conf.d/default.conf:ro
       - ./local/fullchain.pem:/etc/ssl/opsgate/fullchain.pem:ro

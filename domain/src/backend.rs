@@ -1,15 +1,19 @@
 //! What all back-end ports share.
 
-use std::{fmt, str::FromStr, time::Instant};
+use std::{
+    fmt,
+    str::FromStr,
+    time::{Duration, Instant},
+};
 
 use serde_with::{DeserializeFromStr, SerializeDisplay};
 use url::Url;
 
-use crate::{call::RequestId, code::ErrorCode};
+use crate::{call::RequestId, code::ErrorCode, tool::Effect};
 
 /// The largest reply that is read.
 pub const MAX_REPLY_BYTES: usize = 16 * 1024 * 1024;
-/// How many requests may wait for a connector's `max_in_flight`.
+/// How many requests may wait for a platform's `max_in_flight`.
 pub const MAX_WAITING: usize = 1024;
 
 /// How URLs and `Host` headers spell this machine.
@@ -21,6 +25,10 @@ pub struct CallContext {
     pub request_id: RequestId,
     /// Covers the wait and every request of the call.
     pub deadline: Instant,
+    /// The time that the call had at its start.
+    pub timeout: Duration,
+    /// The tool's.
+    pub effect: Effect,
 }
 
 /// No whole reply came. The text holds no URL, header or body.
@@ -30,6 +38,8 @@ pub enum UpstreamError {
     Overloaded,
     #[error("timed out while waiting for one of the max_in_flight places")]
     TimedOutWaiting,
+    #[error("overloaded: the reply found no room within the limit of http.memory")]
+    OutOfMemory,
     #[error("could not connect: {0}")]
     NotConnected(String),
     #[error("the certificate is not trusted: {0}")]

@@ -55,3 +55,6 @@ pub struct CallRecord<'a> {
 pub trait CallLog: Send + Sync {
     fn record(&self, record: &CallRecord<'_>);
 }
+
+/// The `tracing` target of all spans, which is off unless traces are exported.
+pub const SPANS: &str = "spans";

@@ -2,7 +2,7 @@
 
 use std::borrow::Cow;
 
-use memchr::{memchr, memchr2, memmem};
+use memchr::{memchr, memchr2, memchr3_iter, memmem};
 
 const ESCAPE_BYTES: usize = r"\u0000".len();
 
@@ -39,6 +39,14 @@ pub fn with_tokens_changed(json: &str, change: impl Fn(Token<'_>) -> Option<Stri
         rest = after;
     }
     changed + rest
+}
+
+/// Each value follows a comma or an opening bracket, and counting those builds no tree.
+pub fn has_more_values_than(limit: usize, json: &[u8]) -> bool {
+    let has_more_separators =
+        |json: &[u8]| json.len() > limit && memchr3_iter(b',', b'[', b'{', json).nth(limit).is_some();
+    let without_texts = || with_tokens_changed(&String::from_utf8_lossy(json), |_| Some(String::new()));
+    has_more_separators(json) && has_more_separators(without_texts().as_bytes())
 }
 
 /// Up to the closing quote.

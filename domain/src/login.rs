@@ -9,6 +9,8 @@ use crate::{digest::Digest, secret::Token, store::StoreError};
 
 const FIRST_PAUSE: Duration = Duration::from_secs(10);
 const LONGEST_PAUSE: Duration = Duration::from_mins(15);
+/// After an answer that says nothing of the credentials.
+pub const SHORT_PAUSE: Duration = Duration::from_secs(2);
 /// How long a refused login counts toward the next pause.
 pub const REFUSALS_COUNT_FOR: Duration = Duration::from_hours(1);
 
@@ -40,8 +42,24 @@ impl IssuedToken {
 pub enum LoginError<Reason> {
     /// The back end said no. Trying again may lock the account.
     Refused(Reason),
-    /// Nothing is known about the credentials.
+    /// It answered, but says nothing of the credentials. A proxy may have answered for it.
+    Deferred(Reason),
+    /// No answer came.
     Failed(Reason),
+}
+
+impl<Reason> LoginError<Reason> {
+    pub fn into_reason(self) -> Reason {
+        let (Self::Refused(reason) | Self::Deferred(reason) | Self::Failed(reason)) = self;
+        reason
+    }
+    /// For any answer without a token.
+    pub fn answered_with(status: u16, reason: Reason) -> Self {
+        match status {
+            404 | 408 | 429 | 500.. => Self::Deferred(reason),
+            _ => Self::Refused(reason),
+        }
+    }
 }
 
 /// Shares refused logins between processes. Credentials are named by their digest.

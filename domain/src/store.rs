@@ -24,6 +24,8 @@ pub enum StoreErrorKind {
     NoSuchColumn,
     /// The store answered, but what it holds has to be mended.
     BadContent,
+    /// The server answered, but no encrypted connection came about.
+    Handshake,
     Other,
 }
 
@@ -33,6 +35,13 @@ impl StoreError {
             kind: StoreErrorKind::Other,
             message: message.into(),
         }
+    }
+
+    /// The store may yet do what it was asked.
+    pub fn change_timed_out(store: &str) -> Self {
+        Self::new(format!(
+            "{store} cannot be reached, or did not answer within 2 s. The change may have been applied, or may be later"
+        ))
     }
 
     pub fn bad_content(message: impl Into<String>) -> Self {

@@ -99,7 +99,10 @@ async fn a_session_reaches_only_its_own_services_within_its_quota() {
         .unwrap();
     let mut sent = Vec::from_iter(other.asked("")[0].headers.keys().map(ToString::to_string));
     sent.sort();
-    assert_eq!(sent, ["accept", "host", "user-agent", "x-request-id"]);
+    assert_eq!(
+        sent,
+        ["accept", "accept-encoding", "host", "user-agent", "x-request-id"]
+    );
     assert!(other.asked("")[0].header("x-request-id").starts_with("rq_http_"));
 
     let metrics = server.metrics().await;

@@ -298,7 +298,7 @@ async fn a_real_redis_is_checked_for_scripts_eviction_and_persistence() {
         2
     );
     redis.cli(&["ACL", "SETUSER", "default", "-@scripting", "-info"]).await;
-    diagnoses(&home, &[], "NOPERM", "EVALSHA").await;
+    diagnoses(&home, &[], "NOPERM", "+evalsha").await;
     diagnoses(
         &home.with("OPSGATE_REDIS__URL", redis.url().replace("-password", "")),
         &[],
@@ -323,7 +323,13 @@ async fn an_untrusted_certificate_gets_a_mend_that_works() {
         "{}\nenabled_tools_path = '/mcp'",
         freight_at(&format!("https://localhost:{port}"))
     ));
-    diagnoses(&home, &[], "certificate is not trusted", "SSL_CERT_FILE").await;
+    diagnoses(
+        &home,
+        &[],
+        "certificate is not trusted",
+        "upstream.trusted_certificates",
+    )
+    .await;
     assert_holds(
         &home
             .with("SSL_CERT_FILE", certificate.file.display())

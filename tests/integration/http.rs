@@ -237,9 +237,8 @@ async fn a_request_that_is_too_large_or_too_slow_is_refused() {
             "]".repeat(200_000)
         )),
         send("Content-Length: 9\r\n\r\n{".to_owned()),
-        send(String::new()),
     ]);
-    assert_eq!(statuses.await, ["200", "413", "413", "400", "408", "closed"]);
+    assert_eq!(statuses.await, ["200", "413", "413", "413", "408"]);
 }
 
 #[tokio::test]

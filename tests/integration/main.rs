@@ -3,15 +3,19 @@
 #![cfg(test)]
 
 mod approval;
+mod back_ends;
+mod clients;
 mod commands;
 mod configuration;
 mod declared;
 mod doctor;
 mod documents;
+mod fairness;
 mod freight;
 mod harness;
 mod http;
 mod import;
+mod infrastructure;
 mod instances;
 mod interop;
 mod plant;
@@ -23,4 +27,5 @@ mod statuses;
 mod stdio;
 mod stores;
 mod sys_config;
+mod traces;
 mod writes;

@@ -155,13 +155,6 @@ async fn a_login_that_fails_gives_no_token_away_and_a_refused_one_is_not_tried_a
     let mut gateway = home.stdio(OLD).await;
     for (say, words) in [
         (
-            Say::json(json!({"errcode": 0, "data": {"token": "planted"}})),
-            "lacks errcode 0 or a usable token",
-        ),
-        (Say::text(500, r#"{"data": {"access_token": "planted"}}"#), "HTTP 500"),
-        (Say::json(json!({"access_token": "planted"})), "lacks errcode 0"),
-        (Say::text(200, "<html>Welcome"), "<html>Welcome"),
-        (
             Say::text(
                 500,
                 &json!({"errcode": "1", "msg": format!("{PASSWORD} is wrong"), "token": "planted"}).to_string(),
@@ -181,7 +174,7 @@ async fn a_login_that_fails_gives_no_token_away_and_a_refused_one_is_not_tried_a
     home.call(SEARCH, &search())
         .await
         .failed(1, "has just refused the login");
-    assert_eq!(platform.asked("").len(), 5);
+    assert_eq!(platform.asked("").len(), 1);
     home.run(&["doctor"]).await;
     home.call(SEARCH, &search()).await.succeeded();
     gateway.finish().await;

@@ -40,18 +40,31 @@ async fn a_write_is_rejected_only_when_the_platform_surely_answered_no() {
 }
 
 #[tokio::test]
-async fn a_login_is_refused_by_a_client_error_but_not_by_a_time_out_or_a_crash() {
+async fn a_login_without_a_token_is_refused_unless_its_status_says_nothing_of_the_credentials() {
+    let page = "<html>planted: it&#x27;s%20wrong";
     for (status, body, is_refused) in [
-        (403, "", true),
-        (200, r#"{"errcode": "E1001"}"#, true),
-        (408, "", false),
-        (499, "", false),
-        (500, "", false),
+        (403, &b""[..], true),
+        (200, br#"{"errcode": "E1001"}"#, true),
+        (200, br#"{"errcode": 0, "data": {"token": "planted"}}"#, true),
+        (200, b"{\"errcode\": 1, \"msg\": \"\xc3\xdc\xc2\xeb\"}", true),
+        (200, page.as_bytes(), true),
+        (302, b"", true),
+        (404, page.as_bytes(), false),
+        (408, b"", false),
+        (429, br#"{"errcode": 1}"#, false),
+        (500, br#"{"data": {"access_token": "planted"}}"#, false),
     ] {
-        let platform = Stub::start(move |_| Say::text(status, body)).await;
+        let platform = Stub::start(move |_| Say::Reply(status, body.to_vec())).await;
         let home = Home::with_plant(&platform.url, "").await;
-        let output = home.call("search_ai_systems", &json!({"project_key": "demo"})).await;
-        assert_eq!(output.err.contains("rest for 10 s"), is_refused, "{output:?}");
+        let mut gateway = home.stdio(NEW).await;
+        for _ in 0..3 {
+            let reply = gateway.call("search_ai_systems", &json!({"project_key": "demo"})).await;
+            assert_eq!(reply.text().contains("rest for 10 s"), is_refused, "{reply}");
+            assert_lacks(reply.text(), &["planted"]);
+        }
+        // A slow machine may outlast the short pause.
+        assert!(!is_refused || platform.asked("").len() == 1, "{status}");
+        gateway.finish().await;
     }
 }
 

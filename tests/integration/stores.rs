@@ -57,7 +57,7 @@ async fn the_fakes_keep_the_same_contracts() {
 #[ignore = "needs redis-server"]
 async fn the_redis_stores_keep_their_contracts() {
     let server = RedisServer::start(&[]).await;
-    let redis = Redis::new(&server.url().parse().unwrap());
+    let redis = Redis::new(&server.url().parse().unwrap(), None);
     server.cli(&["LPUSH", "tp[1]:GWS_list:s", "another type"]).await;
     for template in ["opsgate:session:{sha256}", "tp[1]:{id}:s"] {
         sessions(&RedisSessions {

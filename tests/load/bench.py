@@ -185,7 +185,7 @@ def audit(rig, servers, _options):
             raise SystemExit(f"{name}: a wrong list")
         rows.append([name, (time.perf_counter() - started) * 1000, int(result.stderr.split()[-1]) / 1024])
     server = rig.start("pages", [servers.binary, "--config", config, "serve"], port=port)
-    browser = signed_in([servers.binary, "--config", config], "lead")
+    browser = signed_in([servers.binary, "--config", config], "lead", "E1")
     for name, query, writes in [
         ("`/writes`", "", 50),
         ("`/writes`, one person", "person=E7", 50),

@@ -11,10 +11,17 @@ import signal
 import statistics
 import subprocess
 import sys
+import threading
 import time
+
+import soak_people
+from soak_redis import WatchedRedis
 
 from rig import HERE, Rig, built_binary, free_port, print_table, projects_row, store_sessions
 from soak_callers import PROJECTS, QUOTA, WINDOW, Callers, is_revoked, session_record
+
+FAIL_OVER = 10
+"""Seconds from the master's death, within which service must be back."""
 
 OUTAGE = 4
 """Seconds: longer than the stores' and the plant's time-outs."""
@@ -41,14 +48,25 @@ def start_all(rig, options):
 
     parts = {"plant": backend("plant"), "freight": backend("freight")}
     base_urls = [(f"p{index}", f"http://127.0.0.1:{parts['plant'].port}/p{index}") for index in range(PROJECTS)]
-    parts |= {"Redis": rig.redis("--appendonly", "yes"), "MySQL": start_mysql(rig, base_urls)}
+    approved_url = f"http://127.0.0.1:{parts['plant'].port}/{soak_people.PROJECT}"
+    redis = WatchedRedis(rig)
+    parts |= {"Redis": redis.master, "MySQL": start_mysql(rig, [*base_urls, (soak_people.PROJECT, approved_url)])}
     store_sessions(parts["Redis"], {f"GWS_{session}": session_record(session) for session in range(options.sessions)})
+    stock = 'arguments.sku.type = "text", fields = ["sku"]'
     policy = 'review = "soak", confirm = "client", points = [{ id = "*", any_value = true }]'
+    ports = [free_port(), free_port()]
     config = rig.write(
         "config.toml",
         f"""data_dir = "."
         database.url = "mysql://root@127.0.0.1:{parts["MySQL"].port}/test"
-        redis.url = "redis://127.0.0.1:{parts["Redis"].port}"
+        http.listen = "127.0.0.1:{ports[1]}"
+        redis = {{ url = "redis://master", sentinel = {{ master = "main", nodes = "127.0.0.1:{redis.sentinel.port}" }} }}
+        sign_in.enabled = true
+        roles.engineer.write = "{soak_people.PROJECT}"
+        plant.writes.{soak_people.PROJECT} = {{ base_url = "{approved_url}", {policy.replace("client", "browser")} }}
+        services.wms.base_url = "http://127.0.0.1:{parts["freight"].port}"
+        services.wms.timeout = "3s"
+        services.wms.tools.stock = {{ description = "Stock.", path = "/stock", read_only = true, {stock} }}
         rate_limit = {{ calls = {QUOTA}, window = "{WINDOW}s" }}
         freight = {{ base_url = "http://127.0.0.1:{parts["freight"].port}", timeout = "3s" }}
         plant.timeout = "3s"
@@ -58,14 +76,14 @@ def start_all(rig, options):
     opsgate = [options.binary or built_binary(), "--config", config]
     for session in filter(is_revoked, range(options.sessions)):
         subprocess.run([*opsgate, "session", "revoke", "--subject", f"E{session}"], check=True, capture_output=True)
-    ports = [free_port(), free_port()]
-    return parts, [
+    instances = [
         rig.start(f"opsgate-{port}", [*opsgate, "serve"], port=port, env={"OPSGATE_HTTP__LISTEN": f"127.0.0.1:{port}"})
         for port in ports
     ]
+    return opsgate, parts, redis, instances
 
 
-def disturb(parts, instances, rounds, calm, faults):
+def disturb(parts, redis, instances, rounds, calm, faults):
     """Runs beside the callers. It gives when each state held, the memory after each round, and the kills' times."""
     spans, memory, kills = collections.defaultdict(list), [], []
 
@@ -90,6 +108,10 @@ def disturb(parts, instances, rounds, calm, faults):
             hold(f"{name} killed", OUTAGE)
             part.start()
             hold("recovering", calm)
+        redis.kill_the_master()
+        hold("fail-over", FAIL_OVER)
+        redis.bring_it_back_as_the_replica()
+        parts["Redis"] = redis.master
         instances[0].kill()
         kills.append(time.monotonic())
         instances[0].start()
@@ -118,14 +140,18 @@ def check_writes(rig, kills, faults):
     faults += [f"a write without its grant: {entry}" for entry in writes if int(entry["points"][0]["point_id"][1:]) % 2]
     for entry in writes:
         audited = events[entry["write"]]
+        if entry["points"][0]["value"].startswith("approved"):
+            faults += [f"an approved write is audited as {audited}"] * (audited[:1] != ["pending"])
+            audited = audited[1:]
         was_cut_off = audited == ["intent"] and any(abs(kill - entry["time"]) < OUTAGE for kill in kills)
         if audited not in (["intent", "sent"], ["intent", "unknown"]) and not was_cut_off:
             faults.append(f"a write is audited as {audited}")
         # A frozen platform gets to the writes that the gateway has given up on all at once.
         if any("sent" in audited and "sent" in events[other] for other in entry["overlapped"]):
             faults.append(f"two writes to one point were in flight together: {entry}")
-    faults += ["no write was made"] * (not writes)
-    return len(writes)
+    approved = sum(value.startswith("approved") for value in counts)
+    faults += ["no write was made, or none approved"] * (not approved or approved == len(writes))
+    return f"{len(writes)} writes at the platform, {approved} of them approved in a browser"
 
 
 def check_calls(calls, spans, faults):
@@ -142,6 +168,12 @@ def check_calls(calls, spans, faults):
         for call in within(state)
         if call.outcome != "HTTP 503"
     ]
+    gaps = [
+        max(call.ended - start for call in calls if call.outcome == "HTTP 503" and start < call.ended < end)
+        for start, end in spans["fail-over"]
+    ]
+    print(f"After the master's death, the last refusal came {min(gaps):.1f} to {max(gaps):.1f} s later.\n")
+    faults += ["a fail-over took too long"] * (max(gaps) > FAIL_OVER - 1)
     # A killed Redis may forget its last second, and with it some of the calls that it counted.
     for start, end in spans["calm"] + spans["freight frozen"]:
         admitted = collections.Counter(
@@ -180,14 +212,19 @@ def check_calls(calls, spans, faults):
 
 
 async def soak(rig, options):
-    parts, instances = start_all(rig, options)
-    callers = Callers([instance.port for instance in instances], options.sessions)
+    opsgate, parts, redis, instances = start_all(rig, options)
+    ports, stop = [instance.port for instance in instances], threading.Event()
+    callers = Callers(ports, options.sessions)
+    people = asyncio.create_task(asyncio.to_thread(soak_people.come_and_go, opsgate, ports, stop))
     rounds = max(1, options.seconds // 100)
-    calm = max(1, (options.seconds - 5 - rounds * 8 * OUTAGE) / (rounds * 10 + 1))
+    calm = max(1, (options.seconds - 5 - rounds * (8 * OUTAGE + FAIL_OVER)) / (rounds * 10 + 1))
     connections = [asyncio.create_task(callers.run(random.Random(seed))) for seed in range(options.connections)]
-    spans, memory, kills = await asyncio.to_thread(disturb, parts, instances, rounds, calm, callers.faults)
+    try:
+        spans, memory, kills = await asyncio.to_thread(disturb, parts, redis, instances, rounds, calm, callers.faults)
+    finally:
+        stop.set()
     done, _ = await asyncio.wait(connections, timeout=5)
-    faults = callers.faults + [f"a caller broke off: {task.exception()!r}" for task in done]
+    faults = callers.faults + await people + [f"a caller broke off: {task.exception()!r}" for task in done]
     for task in connections:
         task.cancel()
     for instance in instances:
@@ -207,9 +244,7 @@ async def soak(rig, options):
     )
     long_lived = [row[1] for row in memory]
     faults += [f"memory grows: {long_lived}"] * (long_lived[-1] > 1.5 * max(long_lived[:2]))
-    print(
-        f"{len(callers.calls)} calls, {check_writes(rig, kills, faults)} writes at the platform, {len(faults)} faults"
-    )
+    print(f"{len(callers.calls)} calls, {check_writes(rig, kills, faults)}, {len(faults)} faults")
     return faults
 
 

@@ -39,6 +39,8 @@ async def answer(path, headers, body):
         return await write(path, headers["x-request-id"], body["points"])
     if path.endswith("system/search"):
         return {"errcode": 0, "results": [{"name": body["keyword"], "code": token.removeprefix("token-of/")}]}
+    if path.endswith("stock"):
+        return {"sku": body["sku"], "cost": "unlisted"}
     if "revoked" in token:
         note({"unchecked": token})
     record = {"order_no": body.get("number"), "location": token.rsplit("-", 1)[-1]}

@@ -31,6 +31,7 @@ def session_record(session):
         "subject": f"E{session}",
         "mcp_token": token,
         "projects": [f"p{session % PROJECTS}"],
+        "opsgate_services": ["wms"] * (session % 3 > 0),
         "write": session % 2 == 0,
     }
 
@@ -102,7 +103,9 @@ class Callers:
             return Request(session, "set_multi_values", {"project_key": own, "points": points}, expected)
         if draw < 0.05:
             return Request(session, "search_ai_systems", {"project_key": f"p{(session + 1) % PROJECTS}"}, None)
-        if draw < 0.55:
+        if draw < 0.2 and session % 3 > 0:
+            return Request(session, "stock", {"sku": number}, {"data": {"sku": number}})
+        if draw < 0.6:
             expected = {"results": [{"name": number, "code": own}]}
             return Request(session, "search_ai_systems", {"project_key": own, "keyword": number}, expected)
         expected = {"rows": [[number, str(session)]]}

@@ -1,4 +1,4 @@
-use std::collections::BTreeMap;
+use std::{collections::BTreeMap, time::Duration};
 
 use async_trait::async_trait;
 use jiff::Timestamp;
@@ -51,7 +51,7 @@ impl SessionStore for RedisSessions {
         let mut found = BTreeMap::new();
         let mut cursor = 0;
         loop {
-            let (next_cursor, keys) = self.scan(cursor).await?;
+            let (next_cursor, keys) = self.scan(cursor, &self.key.scan_pattern()).await?;
             found.extend(self.read_keys(keys).await?);
             if next_cursor == 0 {
                 return Ok(found.into_values().collect());
@@ -71,14 +71,21 @@ impl SessionStore for RedisSessions {
     }
 
     async fn ping(&self) -> Result<(), StoreError> {
-        self.redis.repeatable(&redis::cmd("PING")).await
+        self.find(&SessionId::generate()).await?;
+        self.redis
+            .repeatable(&set_for("opsgate:probe", "", Duration::from_secs(1)))
+            .await
     }
 
     async fn durability(&self) -> Result<Durability, StoreError> {
         let info: InfoDict = self.redis.repeatable(&redis::cmd("INFO")).await?;
         let policy: String = info.get("maxmemory_policy").unwrap_or_default();
         let evicts = policy != "noeviction" && info.get::<u64>("maxmemory") != Some(0);
+        let (_, some_keys) = self.scan(0, "*").await?;
         Ok(Durability {
+            is_shared: some_keys
+                .iter()
+                .any(|key| !key.starts_with("opsgate:") && self.key.digest_in(key).is_none()),
             eviction: evicts.then_some(policy),
             survives_restart: info.get::<u8>("aof_enabled") == Some(1),
         })
@@ -86,14 +93,10 @@ impl SessionStore for RedisSessions {
 }
 
 impl RedisSessions {
-    /// The next cursor, and some of the keys that look like a session's.
-    async fn scan(&self, cursor: u64) -> Result<(u64, Vec<String>), StoreError> {
+    /// The next cursor, and some of the keys that match.
+    async fn scan(&self, cursor: u64, pattern: &str) -> Result<(u64, Vec<String>), StoreError> {
         let mut scan = redis::cmd("SCAN");
-        scan.arg(cursor)
-            .arg("MATCH")
-            .arg(self.key.scan_pattern())
-            .arg("COUNT")
-            .arg(1000);
+        scan.arg(cursor).arg("MATCH").arg(pattern).arg("COUNT").arg(1000);
         let (next_cursor, keys): (u64, Vec<Vec<u8>>) = self.redis.repeatable(&scan).await?;
         let texts = keys.into_iter().filter_map(|key| String::from_utf8(key).ok());
         Ok((next_cursor, texts.collect()))
@@ -104,8 +107,13 @@ impl RedisSessions {
         if keys.is_empty() {
             return Ok(found);
         }
-        let records: Vec<Option<Vec<u8>>> = self.redis.repeatable(redis::cmd("MGET").arg(&keys)).await?;
-        for (key, record) in keys.into_iter().zip(records) {
+        // One command per key, because in cluster mode none may span hash slots.
+        let mut reads = redis::pipe();
+        for key in &keys {
+            reads.cmd("MGET").arg(key);
+        }
+        let records: Vec<(Option<Vec<u8>>,)> = self.redis.repeatable(&reads).await?;
+        for (key, (record,)) in keys.into_iter().zip(records) {
             if let (Some(digest), Some(record)) = (self.key.digest_in(&key), record) {
                 let stored = StoredSession {
                     digest,

@@ -40,8 +40,14 @@ impl SessionKey {
     }
 
     /// What `SCAN` matches every session's key with.
-    pub(super) fn scan_pattern(&self) -> String {
-        let escaped = |text: &str| text.chars().flat_map(|character| ['\\', character]).collect::<String>();
+    pub fn scan_pattern(&self) -> String {
+        let escaped = |text: &str| {
+            ["\\", "*", "?", "[", "]"]
+                .iter()
+                .fold(text.to_owned(), |text, special| {
+                    text.replace(special, &format!("\\{special}"))
+                })
+        };
         format!("{}*{}", escaped(&self.prefix), escaped(&self.suffix))
     }
 }

@@ -92,7 +92,9 @@ impl SessionStore for SqliteSessions {
     }
 
     async fn ping(&self) -> Result<(), StoreError> {
-        self.database.execute(query("SELECT 1 FROM sessions LIMIT 1")).await?;
+        // The row has expired already, and goes with the next sweep.
+        let write = "REPLACE INTO expiring SELECT 'probe', '', random(), 0 FROM (SELECT count(*) FROM sessions WHERE digest = '')";
+        self.database.execute(query(write)).await?;
         Ok(())
     }
 
@@ -100,6 +102,7 @@ impl SessionStore for SqliteSessions {
         Ok(Durability {
             eviction: None,
             survives_restart: true,
+            is_shared: false,
         })
     }
 }

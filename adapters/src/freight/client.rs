@@ -16,7 +16,7 @@ use reqwest::{
 use super::FreightWire;
 use crate::{
     rest,
-    upstream::{HttpReply, Upstream, secret_header},
+    upstream::{Errand, HttpReply, Trip, Upstream, secret_header},
 };
 
 /// Without it, ThinkPHP answers errors with an HTML page.
@@ -38,25 +38,22 @@ impl FreightApi for FreightClient {
         let request = list
             .request
             .build(&self.base_url, &context.request_id, &JsonObject::new())?;
-        let HttpReply { status, text, .. } = self.send(context, token, request).await?;
+        let HttpReply { status, text, .. } = self
+            .send(Trip::new(Errand::Read, context.deadline), token, request)
+            .await?;
         list.read(status, &text)
     }
 
     async fn query(&self, context: &CallContext, token: &Token, query: &RestRequest) -> Result<RestReply, RestError> {
         let endpoint = self.wire.endpoint(&query.tool).ok_or(RestErrorKind::NotEnabled)?;
         let request = endpoint.request(&self.base_url, &context.request_id, &query.arguments)?;
-        let HttpReply { status, text, .. } = self.send(context, token, request).await?;
+        let HttpReply { status, text, .. } = self.send(Trip::of(context), token, request).await?;
         endpoint.read_reply(&self.base_url, status, text)
     }
 }
 
 impl FreightClient {
-    async fn send(
-        &self,
-        context: &CallContext,
-        token: &Token,
-        mut request: Request,
-    ) -> Result<HttpReply, RestErrorKind> {
+    async fn send(&self, trip: Trip<'_>, token: &Token, mut request: Request) -> Result<HttpReply, RestErrorKind> {
         let header = &self.wire.token_header;
         let headers = request.headers_mut();
         headers.extend(secret_header(
@@ -65,6 +62,6 @@ impl FreightClient {
         ));
         headers.extend([AS_AJAX]);
 
-        rest::send(&self.upstream, request, context.deadline, [token.expose()]).await
+        rest::send(&self.upstream, request, trip, [token.expose()]).await
     }
 }

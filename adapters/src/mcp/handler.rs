@@ -21,7 +21,10 @@ use rmcp::{
 };
 use serde_json::{Value, json};
 
-use super::{Channel, Scope, elicitation};
+use tracing::Instrument;
+
+use super::{Channel, Scope, elicitation, splice};
+use crate::telemetry::{self, TRACEPARENT};
 
 type Context = RequestContext<RoleServer>;
 
@@ -62,7 +65,11 @@ impl ServerHandler for Handler {
         _: Option<PaginatedRequestParams>,
         context: Context,
     ) -> Result<ListToolsResult, ErrorData> {
-        let Handled { request_id, outcome } = Box::pin(self.0.list(&scope(&context)?.caller)).await;
+        let scope = scope(&context)?;
+        let listing = Box::pin(scope.tab.run(self.0.list(&scope.caller)));
+        let listed = context.ct.run_until_cancelled(listing).await;
+        let Handled { request_id, outcome } =
+            listed.ok_or_else(|| ErrorData::internal_error("it was cancelled", None))?;
         match outcome {
             Ok(tools) => Ok(ListToolsResult::with_all_items(
                 tools.iter().map(|tool| mcp_tool(tool)).collect(),
@@ -83,11 +90,19 @@ impl ServerHandler for Handler {
             tool: &request.name,
             arguments: request.arguments.unwrap_or_default(),
         };
+        let span = telemetry::call_span(|| traceparent(&context));
         let handled = match &scope.channel {
             Channel::Stdio { input_ended } if elicitation::is_old_revision(&context) => {
-                Box::pin(elicitation::call_and_ask_inline(&self.0, call, &context, input_ended)).await
+                let calling = Box::pin(elicitation::call_and_ask_inline(&self.0, call, &context, input_ended));
+                scope.tab.run(calling).instrument(span).await
             }
-            _ => Box::pin(self.0.call(call, context.ct.cancelled())).await,
+            _ => {
+                scope
+                    .tab
+                    .run(Box::pin(self.0.call(call, context.ct.cancelled())))
+                    .instrument(span)
+                    .await
+            }
         };
         respond(handled, &scope.channel)
     }
@@ -116,6 +131,19 @@ fn client_name(context: &Context, channel: &Channel) -> Option<String> {
     Some(first_chars(&format!("{} {}", client.name, client.version), MAX_CHARS).to_owned())
 }
 
+fn traceparent(context: &Context) -> Option<&str> {
+    let in_header = || {
+        context
+            .extensions
+            .get::<Parts>()?
+            .headers
+            .get(TRACEPARENT)?
+            .to_str()
+            .ok()
+    };
+    context.meta.get(TRACEPARENT).and_then(Value::as_str).or_else(in_header)
+}
+
 fn scope(context: &Context) -> Result<&Arc<Scope>, ErrorData> {
     // Over HTTP, rmcp hands on the request's own extensions inside its `Parts`.
     let scope = match context.extensions.get::<Parts>() {
@@ -130,7 +158,7 @@ fn respond(handled: Handled<Progress<Presented>>, channel: &Channel) -> Result<C
     match handled.outcome {
         Ok(Progress::Done(Presented { text, structured })) => {
             let mut result = CallToolResult::success(vec![ContentBlock::text(text)]);
-            result.structured_content = Some(structured_content(structured, channel)?);
+            result.structured_content = Some(stand_in_for(structured, channel));
             Ok(result.with_meta(Some(meta(request_id))).into())
         }
         Ok(Progress::MustAsk(question)) => Ok(elicitation::input_required(question).with_meta(meta(request_id)).into()),
@@ -149,15 +177,13 @@ fn respond(handled: Handled<Progress<Presented>>, channel: &Channel) -> Result<C
     }
 }
 
-fn structured_content(json: String, channel: &Channel) -> Result<Value, ErrorData> {
+/// `splice` puts the text in its place.
+fn stand_in_for(json: String, channel: &Channel) -> Value {
     match channel {
-        Channel::Stdio { .. } => {
-            serde_json::from_str(&json).map_err(|_| ErrorData::internal_error("the result cannot be encoded", None))
-        }
-        // rmcp gets a placeholder, and `splice` puts the text in its place.
+        Channel::Stdio { .. } => splice::wrapped(json),
         Channel::Http { structured } => {
             structured.get_or_init(|| json);
-            Ok(json!({}))
+            json!({})
         }
     }
 }

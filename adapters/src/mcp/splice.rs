@@ -1,27 +1,47 @@
 //! Puts `structuredContent` into a reply as the JSON text that it already is.
 //!
-//! rmcp takes it only as a `serde_json::Value`, and building and printing that tree would be
-//! most of the cost of a large call. So the handler hands rmcp `{}`, which is replaced here.
+//! rmcp takes it only as a `serde_json::Value`. Building and printing that tree would be most of the cost and the memory
+//! of a large call, and would round its numbers. So rmcp encodes `{}`, which is replaced here.
 
-use std::convert::Infallible;
+use std::io;
 
-use axum::{
-    body::{Body, Bytes},
-    http::StatusCode,
-    response::{IntoResponse, Response},
-};
-use http_body_util::{BodyExt, combinators::BoxBody};
+use rmcp::model::{ServerJsonRpcMessage, ServerResult};
+use serde_json::Value;
+
+const WRAPPER_KEY: &str = "json";
 
 /// Its quotes are unescaped, so it cannot occur inside a JSON string.
 const PLACEHOLDER: &[u8] = br#""structuredContent":{}"#;
 
-pub(super) async fn with_structured_content(response: Response<BoxBody<Bytes, Infallible>>, json: &str) -> Response {
-    let (parts, body) = response.into_parts();
-    let Ok(body) = body.collect().await.map(|collected| collected.to_bytes());
-    let Some(start) = memchr::memmem::rfind(&body, PLACEHOLDER) else {
-        return StatusCode::INTERNAL_SERVER_ERROR.into_response();
+/// `None` if the message has no placeholder.
+pub(super) fn with_structured_content(message: &[u8], json: &str) -> Option<Vec<u8>> {
+    let end = memchr::memmem::rfind(message, PLACEHOLDER)? + PLACEHOLDER.len();
+    Some([message.get(..end - "{}".len())?, json.as_bytes(), message.get(end..)?].concat())
+}
+
+/// For stdio, the text travels inside the result. rmcp would rewrite anything but an object.
+pub(super) fn wrapped(json: String) -> Value {
+    Value::from_iter([(WRAPPER_KEY, json)])
+}
+pub(super) fn as_a_line(mut message: ServerJsonRpcMessage) -> io::Result<Vec<u8>> {
+    let mut structured = None;
+    if let ServerJsonRpcMessage::Response(response) = &mut message
+        && let ServerResult::CallToolResult(result) = &mut response.result
+    {
+        structured = result
+            .structured_content
+            .as_mut()
+            .and_then(|wrapper| wrapper.as_object_mut()?.remove(WRAPPER_KEY));
+    }
+    let mut line = serde_json::to_vec(&message)?;
+    drop(message);
+    line.push(b'\n');
+    let Some(Value::String(mut json)) = structured else {
+        return Ok(line);
     };
-    let end = start + PLACEHOLDER.len();
-    let spliced = [&body.slice(..end - "{}".len()), json.as_bytes(), &body.slice(end..)].concat();
-    Response::from_parts(parts, Body::from(spliced))
+    // In JSON, a line break can only stand between values.
+    if memchr::memchr2(b'\n', b'\r', json.as_bytes()).is_some() {
+        json = json.replace(['\n', '\r'], " ");
+    }
+    with_structured_content(&line, &json).ok_or_else(|| io::Error::other("the result cannot be encoded"))
 }

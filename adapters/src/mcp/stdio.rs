@@ -1,38 +1,58 @@
 //! MCP on a pair of byte streams, for the one local caller.
 
-use std::{io, sync::Arc};
+mod input;
 
+use std::{collections::HashMap, io, sync::Arc};
+
+use input::{Incoming, Input};
 use opsgate_application::Gateway;
 use opsgate_domain::access::Caller;
 pub use rmcp::transport::io::stdio_pipes as standard_streams;
 use rmcp::{
     RoleServer, ServiceExt,
-    model::{ClientJsonRpcMessage, ServerJsonRpcMessage},
+    model::{ClientJsonRpcMessage, ClientNotification, RequestId, ServerJsonRpcMessage},
     service::ServerInitializeError,
-    transport::{Transport, async_rw::AsyncRwTransport},
+    transport::Transport,
 };
-use tokio::io::{AsyncRead, AsyncWrite};
+use tokio::{
+    io::{AsyncRead, AsyncWrite, AsyncWriteExt, BufReader},
+    sync::{Mutex, mpsc},
+};
 use tokio_util::{sync::CancellationToken, task::TaskTracker};
 
-use super::{Channel, MAX_REQUEST_BYTES, Scope, handler::Handler};
+use super::{Channel, Scope, handler::Handler, splice};
+use crate::fairness::{MemoryBudget, Tab};
 
 /// Serves until the input ends or `stop` fires, and then until the calls in flight are done. The end of the input fires `stop`.
 pub async fn serve<R, W>(
     gateway: Arc<Gateway>,
     caller: Caller,
-    (input, output): (R, W),
+    budget: Arc<MemoryBudget>,
+    (reader, writer): (R, W),
     stop: &CancellationToken,
 ) -> io::Result<()>
 where
     R: AsyncRead + Send + Unpin + 'static,
     W: AsyncWrite + Send + Unpin + 'static,
 {
-    let calls = TaskTracker::new();
+    let (caller, calls, output) = (Arc::new(caller), TaskTracker::new(), Arc::new(Mutex::new(writer)));
     calls.close();
-    let inner = AsyncRwTransport::new_server(input, output).with_max_line_length(MAX_REQUEST_BYTES);
-    let transport = Draining {
-        inner,
-        caller: Arc::new(caller),
+    let (sender, messages) = mpsc::channel(1);
+    // In a task of its own, because rmcp drops a `receive` whenever it has something else to do.
+    tokio::spawn(pass_on(
+        Input {
+            reader: BufReader::new(reader),
+            caller: caller.clone(),
+            budget,
+        },
+        sender,
+        output.clone(),
+    ));
+    let transport = Streams {
+        messages,
+        output,
+        unanswered: HashMap::new(),
+        caller,
         calls: calls.clone(),
         input_ended: stop.clone(),
     };
@@ -46,46 +66,103 @@ where
     served
 }
 
-/// Attaches the caller to each request, and holds back the end of input until the calls are
-/// done: after it, rmcp would give them only five seconds.
-struct Draining<T> {
-    inner: T,
+type Received = (Box<ClientJsonRpcMessage>, Option<Arc<Tab>>);
+
+async fn pass_on(
+    mut input: Input<impl AsyncRead + Unpin>,
+    messages: mpsc::Sender<Received>,
+    output: Arc<Mutex<impl AsyncWrite + Unpin>>,
+) {
+    while let Some(incoming) = input.next().await {
+        let goes_on = match incoming {
+            Incoming::Message(message, tab) => messages.send((message, tab)).await.is_ok(),
+            Incoming::Answered(answer) => write(&output, *answer).await.is_ok(),
+            Incoming::Ignored => true,
+        };
+        if !goes_on {
+            return;
+        }
+    }
+}
+
+async fn write(output: &Mutex<impl AsyncWrite + Unpin>, message: ServerJsonRpcMessage) -> io::Result<()> {
+    let line = splice::as_a_line(message)?;
+    let mut output = output.lock().await;
+    output.write_all(&line).await?;
+    output.flush().await
+}
+
+/// Attaches the caller to each request, and holds back the end of input until the calls are done: after it, rmcp would
+/// give them only five seconds.
+struct Streams<W> {
+    messages: mpsc::Receiver<Received>,
+    output: Arc<Mutex<W>>,
+    /// A result counts until the client has taken it.
+    unanswered: HashMap<RequestId, Arc<Tab>>,
     caller: Arc<Caller>,
     calls: TaskTracker,
     input_ended: CancellationToken,
 }
 
-impl<T: Transport<RoleServer>> Transport<RoleServer> for Draining<T> {
-    type Error = T::Error;
+impl<W: AsyncWrite + Send + Unpin + 'static> Transport<RoleServer> for Streams<W> {
+    type Error = io::Error;
 
-    fn send(&mut self, message: ServerJsonRpcMessage) -> impl Future<Output = Result<(), T::Error>> + Send + 'static {
-        self.inner.send(message)
+    fn send(&mut self, message: ServerJsonRpcMessage) -> impl Future<Output = io::Result<()>> + Send + 'static {
+        let tab = match &message {
+            ServerJsonRpcMessage::Response(response) => self.unanswered.remove(&response.id),
+            ServerJsonRpcMessage::Error(error) => error.id.as_ref().and_then(|id| self.unanswered.remove(id)),
+            _ => None,
+        };
+        let output = self.output.clone();
+        async move {
+            let _until_it_is_written = tab;
+            write(&output, message).await
+        }
     }
 
     async fn receive(&mut self) -> Option<ClientJsonRpcMessage> {
-        let received = self.input_ended.run_until_cancelled(self.inner.receive()).await;
-        let Some(mut message) = received.flatten() else {
+        let Some((mut message, tab)) = self
+            .input_ended
+            .run_until_cancelled(self.messages.recv())
+            .await
+            .flatten()
+        else {
             self.input_ended.cancel();
             self.calls.wait().await;
             return None;
         };
-        let scope = Scope {
-            caller: self.caller.clone(),
-            channel: Channel::Stdio {
-                input_ended: self.input_ended.clone(),
-            },
-            _in_flight: is_about_tools(&message).then(|| self.calls.token()),
-        };
-        message.insert_extension(Arc::new(scope));
-        Some(message)
+        match (&*message, tab) {
+            (ClientJsonRpcMessage::Request(request), Some(tab)) => {
+                self.unanswered.insert(request.id.clone(), tab.clone());
+                // Only these requests end by themselves. rmcp holds on to the opening one, and to a subscription, while it serves.
+                let in_flight = request
+                    .request
+                    .method()
+                    .starts_with("tools/")
+                    .then(|| self.calls.token());
+                let channel = Channel::Stdio {
+                    input_ended: self.input_ended.clone(),
+                };
+                message.insert_extension(Arc::new(Scope {
+                    caller: self.caller.clone(),
+                    tab,
+                    channel,
+                    _in_flight: in_flight,
+                }));
+            }
+            // A cancelled request gets no answer.
+            (ClientJsonRpcMessage::Notification(notice), _) => {
+                if let ClientNotification::CancelledNotification(cancelled) = &notice.notification {
+                    self.unanswered
+                        .retain(|id, _| Some(id) != cancelled.params.request_id.as_ref());
+                }
+            }
+            _ => {}
+        }
+        Some(*message)
     }
 
-    fn close(&mut self) -> impl Future<Output = Result<(), T::Error>> + Send {
-        self.inner.close()
+    async fn close(&mut self) -> io::Result<()> {
+        self.output.lock().await.flush().await
     }
-}
-
-/// Only these requests end by themselves. rmcp holds on to the opening one, and to a subscription, while it serves.
-fn is_about_tools(message: &ClientJsonRpcMessage) -> bool {
-    matches!(message, ClientJsonRpcMessage::Request(request) if request.request.method().starts_with("tools/"))
 }

@@ -14,12 +14,15 @@ use opsgate_domain::{
     plant::{AuditEntry, AuditLog, History, HistoryQuery},
     store::StoreError,
 };
-use tokio::task::spawn_blocking;
+use tokio::{sync::Semaphore, task::spawn_blocking};
 
 use crate::store::private_file;
 
 /// A disk that takes longer counts as one that cannot be written.
 const APPEND_TIMEOUT: Duration = Duration::from_secs(5);
+
+/// A search can take a core for a while, and a thread that an append may need.
+static SEARCHES: Semaphore = Semaphore::const_new(2);
 
 pub struct AuditFile {
     path: PathBuf,
@@ -38,26 +41,34 @@ impl AuditFile {
     pub fn searching_only(self, chosen_files: Vec<PathBuf>) -> Self {
         Self { chosen_files, ..self }
     }
+
+    async fn on_the_file(
+        &self,
+        change: impl FnOnce(&Path) -> io::Result<()> + Send + 'static,
+    ) -> Result<(), StoreError> {
+        let path = self.path.clone();
+        let changing = spawn_blocking(move || change(&path));
+        let changed = async { tokio::time::timeout(APPEND_TIMEOUT, changing).await?? };
+        changed.await.map_err(|error| file_error(&self.path, error))
+    }
 }
 
 #[async_trait]
 impl AuditLog for AuditFile {
     async fn append(&self, entry: &AuditEntry) -> Result<(), StoreError> {
-        let (path, entry) = (self.path.clone(), entry.clone());
-        let appending = spawn_blocking(move || append(&path, &entry));
-        let appended = async { tokio::time::timeout(APPEND_TIMEOUT, appending).await?? };
-        appended.await.map_err(|error| file_error(&self.path, error))
+        let entry = entry.clone();
+        self.on_the_file(move |path| append(path, &entry)).await
     }
 
     async fn check(&self) -> Result<(), StoreError> {
-        private_file::open(&self.path)
-            .map(drop)
-            .map_err(|error| file_error(&self.path, error))
+        self.on_the_file(try_a_write).await
     }
 
     async fn search(&self, query: HistoryQuery) -> Result<History, StoreError> {
         let (path, chosen_files) = (self.path.clone(), self.chosen_files.clone());
+        let turn = SEARCHES.acquire().await;
         let searching = spawn_blocking(move || {
+            let _until_it_is_done = turn;
             let files = if chosen_files.is_empty() {
                 reading::with_rotated_forms(&path)?
             } else {
@@ -90,6 +101,13 @@ fn append(path: &Path, entry: &AuditEntry) -> io::Result<()> {
         File::open(folder)?.sync_all()?;
     }
     Ok(())
+}
+
+/// It leaves the audit as it is. Only a file beside it can show whether the disk is full.
+fn try_a_write(path: &Path) -> io::Result<()> {
+    private_file::open(path)?.write(&[]).map(drop)?;
+    let real_path = path.canonicalize()?;
+    tempfile::tempfile_in(real_path.parent().unwrap_or(path))?.write_all(&[0; 8192])
 }
 
 fn last_byte(file: &mut File) -> io::Result<u8> {

@@ -23,7 +23,7 @@ use response::{PlantResponse, no_reply};
 use serde::Serialize;
 use write::ConnectedWrite;
 
-use crate::upstream::{Upstream, json_request, secret_header};
+use crate::upstream::{Errand, Trip, Upstream, json_request, secret_header};
 
 const LOGIN: &str = "/api/ai/auth/password_login";
 const SYSTEMS: &str = "/api/ai/system/search";
@@ -60,7 +60,8 @@ impl PlantApi for PlantClient {
         ready_by: Instant,
     ) -> Result<Box<dyn ReadyWrite>, PlantError> {
         let body: &Batch = batch;
-        let connecting = async { self.upstream.connect(request(access, WRITE, body)?, ready_by).await };
+        let trip = Trip::new(Errand::Urgent, ready_by).to(&access.project.base_url);
+        let connecting = async { self.upstream.connect(request(access, WRITE, body)?, trip).await };
         Ok(Box::new(ConnectedWrite {
             request: connecting.await.map_err(|error| no_reply(WRITE, error))?,
             access: access.clone(),
@@ -79,7 +80,10 @@ impl PlantClient {
     ) -> PlantResult<Facts> {
         let sending = async {
             self.upstream
-                .send(request(access, route, body)?, access.context.deadline)
+                .send(
+                    request(access, route, body)?,
+                    Trip::of(&access.context).to(&access.project.base_url),
+                )
                 .await
         };
         let reply = sending.await.map_err(|error| no_reply(route, error))?;

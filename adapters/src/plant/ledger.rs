@@ -92,7 +92,10 @@ impl PointLedger for Redis {
         for (before, after) in before.records.iter().zip(after) {
             script.arg(before.as_deref().unwrap_or_default()).arg(after);
         }
-        self.repeatable(&script).await
+        let is_swapped = self.repeatable(&script).await?;
+        // A claim that a fail-over loses could let the same write go twice.
+        self.wait_for_a_replica().await?;
+        Ok(is_swapped)
     }
 }
 

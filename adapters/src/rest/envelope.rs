@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 
 use opsgate_domain::{
     code::ErrorCode,
+    json_text::has_more_values_than,
     raw_json::RawJson,
     records::Scalar,
     rest::{MAX_REPLY_VALUES, RestError, RestErrorKind},
@@ -75,7 +76,7 @@ impl Envelope {
     }
 
     fn parse<'a, T: serde::Deserialize<'a>>(&self, status: u16, text: &'a str) -> Result<T, RestErrorKind> {
-        if has_too_many_values(text) {
+        if has_more_values_than(MAX_REPLY_VALUES, text.as_bytes()) {
             return Err(RestErrorKind::TooManyValues);
         }
         let json = if status == NO_CONTENT { "[]" } else { text };
@@ -180,12 +181,6 @@ fn keeping_the_reply<T>(text: &str, content: Result<T, RestErrorKind>) -> Result
         kind,
         raw_reply: Some(text.to_owned()),
     })
-}
-
-/// Each value follows a comma or an opening bracket, and counting those costs no memory.
-fn has_too_many_values(text: &str) -> bool {
-    let mut separators = memchr::memchr3_iter(b',', b'[', b'{', text.as_bytes());
-    text.len() > MAX_REPLY_VALUES && separators.nth(MAX_REPLY_VALUES).is_some()
 }
 
 fn common_meaning_of(status: u16) -> ErrorCode {

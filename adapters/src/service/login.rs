@@ -22,7 +22,7 @@ use url::{Url, form_urlencoded};
 use super::Credential;
 use crate::{
     rest::{BodyFormat, Pointer, malformed, text_of},
-    upstream::{HttpReply, RequestBody, Upstream, request},
+    upstream::{Errand, HttpReply, RequestBody, Trip, Upstream, request},
 };
 
 #[derive(Clone)]
@@ -90,21 +90,28 @@ impl LoginRequest {
     }
 
     fn token_in(&self, HttpReply { status, text, .. }: HttpReply) -> Result<Token, LoginError<RestErrorKind>> {
-        let status_error = |meaning| RestErrorKind::HttpError {
-            status,
-            meaning,
-            message: None,
-        };
         match status {
             200..300 => {
                 let found = RawJson::find(text.trim(), self.token.steps());
                 let token = found.and_then(|json| serde_json::from_str(json).ok());
                 token.ok_or_else(|| LoginError::Refused(malformed("it has no token at auth.login.token")))
             }
-            429 => Err(LoginError::Failed(status_error(ErrorCode::TooManyCalls))),
-            408 | 502..=504 => Err(LoginError::Failed(status_error(ErrorCode::Unavailable))),
-            404 | 500.. => Err(LoginError::Failed(status_error(ErrorCode::Other))),
-            _ => Err(LoginError::Refused(status_error(ErrorCode::SessionInvalid))),
+            _ => {
+                let meaning = match status {
+                    429 => ErrorCode::TooManyCalls,
+                    408 | 502..=504 => ErrorCode::Unavailable,
+                    404 | 500.. => ErrorCode::Other,
+                    _ => ErrorCode::SessionInvalid,
+                };
+                Err(LoginError::answered_with(
+                    status,
+                    RestErrorKind::HttpError {
+                        status,
+                        meaning,
+                        message: None,
+                    },
+                ))
+            }
         }
     }
 }
@@ -133,7 +140,11 @@ impl ServiceAuth for LoginClient {
             login.credential.header(None),
             Some(login.body()),
         );
-        match self.upstream.send(request, context.deadline).await {
+        match self
+            .upstream
+            .send(request, Trip::new(Errand::Urgent, context.deadline))
+            .await
+        {
             Ok(reply) => login.token_in(reply),
             Err(error) => Err(LoginError::Failed(RestErrorKind::NoReply(error))),
         }

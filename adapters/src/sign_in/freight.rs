@@ -22,7 +22,7 @@ use crate::{
     access::record::{optional_field, text, texts, token},
     freight::{AS_AJAX, FreightWire},
     rest::{self, Endpoint, EndpointSettings, Layout, Pointer, Route},
-    upstream::{HttpReply, Upstream},
+    upstream::{Errand, HttpReply, Trip, Upstream},
 };
 
 const FIELDS: [&str; 3] = ["code", "code_verifier", "client_secret"];
@@ -80,7 +80,13 @@ impl FreightSignIn {
             .exchange
             .request(base_url, &RequestId::new(Transport::Http), &body.collect())?;
         request.headers_mut().extend([AS_AJAX]);
-        let HttpReply { status, text, .. } = rest::send(&self.upstream, request, Instant::now() + *timeout, []).await?;
+        let HttpReply { status, text, .. } = rest::send(
+            &self.upstream,
+            request,
+            Trip::new(Errand::Once, Instant::now() + *timeout),
+            [],
+        )
+        .await?;
         let reply = self
             .exchange
             .read_reply(base_url, status, text)

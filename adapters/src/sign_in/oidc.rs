@@ -26,7 +26,7 @@ use serde_json::{Value, json};
 
 use crate::{
     access::record::{text, texts},
-    upstream::{HttpReply, Upstream},
+    upstream::{Errand, HttpReply, Trip, Upstream},
 };
 
 /// Short, so that a provider's new signing key is soon known.
@@ -193,7 +193,9 @@ impl<'c> AsyncHttpClient<'c> for Http {
             let request = request
                 .try_into()
                 .or(Err(UpstreamError::NotConnected("the address is invalid".to_owned())))?;
-            let HttpReply { status, text, .. } = upstream.send(request, Instant::now() + TIMEOUT).await?;
+            let HttpReply { status, text, .. } = upstream
+                .send(request, Trip::new(Errand::Once, Instant::now() + TIMEOUT))
+                .await?;
             let mut response = HttpResponse::new(text.into_bytes());
             *response.status_mut() = status.try_into().unwrap_or_default();
             Ok(response)

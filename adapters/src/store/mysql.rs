@@ -7,7 +7,7 @@ use sqlx::{
 };
 use tokio::sync::OnceCell;
 
-use super::sql::in_time;
+use super::sql::{change_in_time, in_time};
 
 /// Without strict mode, MySQL cuts a value to fit its column and reports success. Without autocommit, it reports
 /// success for a row that it later rolls back.
@@ -51,7 +51,7 @@ impl MySqlDatabase {
 
     /// Says how many rows matched.
     pub(crate) async fn execute(&self, query: Query<'_, MySql, MySqlArguments>) -> Result<u64, StoreError> {
-        in_time(async {
+        change_in_time(async {
             let mut borrowed = Borrowed { connection: None };
             let done = query.execute(borrowed.take_from(self.pool().await).await?).await;
             borrowed.give_back();

@@ -1,13 +1,25 @@
 //! One shared Redis connection, made on first use and again after any loss.
 
-use std::{str::FromStr, time::Duration};
+mod sentinel;
+
+use std::{str::FromStr, sync::Arc, time::Duration};
 
 use moka::future::Cache;
 use opsgate_domain::store::{STORE_TIMEOUT, StoreError};
 use redis::{
-    AsyncConnectionConfig, Client, Cmd, FromRedisValue, IntoConnectionInfo, RedisError, RedisResult, ScriptInvocation,
-    aio::MultiplexedConnection, io::tcp::TcpSettings,
+    AsyncConnectionConfig, Client, Cmd, FromRedisValue, IntoConnectionInfo, Pipeline, RedisError, RedisResult,
+    ScriptInvocation, aio::MultiplexedConnection, io::tcp::TcpSettings,
 };
+
+pub use sentinel::{SentinelNode, Sentinels};
+use tracing::Instrument;
+
+use crate::telemetry::request_span;
+
+/// Every command that the gateway sends, or runs in a script, as an ACL rule.
+pub const REDIS_COMMANDS: &str = "+select +info +role +wait +time +evalsha +script|load +scan +get +mget +set +del +exists \
+    +incr +expire +pexpire +pexpireat +hget +hgetall +hset +hdel +zadd +zcard +zrange +zrangebyscore +zrem +zremrangebyscore";
+const REPLICA_WAIT_MILLISECONDS: u32 = 1000;
 
 #[derive(Clone)]
 pub struct RedisUrl(Client);
@@ -39,6 +51,8 @@ impl RedisUrl {
 #[derive(Clone)]
 pub struct Redis {
     client: Client,
+    /// With them, the client's own host does not count.
+    sentinels: Option<Arc<Sentinels>>,
     /// A cache of one, so that concurrent calls share one attempt to connect.
     connection: Cache<(), MultiplexedConnection>,
 }
@@ -46,15 +60,42 @@ pub struct Redis {
 #[derive(Clone, Copy)]
 pub(crate) enum Operation<'a> {
     Command(&'a Cmd),
+    Pipeline(&'a Pipeline),
     Script(&'a ScriptInvocation<'a>),
 }
 
 impl Redis {
-    pub fn new(url: &RedisUrl) -> Self {
+    pub fn new(url: &RedisUrl, sentinels: Option<Sentinels>) -> Self {
         Self {
+            sentinels: sentinels.map(Arc::new),
             client: url.0.clone(),
             connection: Cache::builder().build(),
         }
+    }
+
+    /// For a user whose waiting must hold up nobody else.
+    pub fn with_own_connection(&self) -> Self {
+        Self {
+            connection: Cache::builder().build(),
+            ..self.clone()
+        }
+    }
+
+    /// Where a replica could take over, it fails unless one has this connection's changes.
+    pub(crate) async fn wait_for_a_replica(&self) -> Result<(), StoreError> {
+        if self.sentinels.is_none() {
+            return Ok(());
+        }
+        let (_, _, replicas): (String, u64, Vec<redis::Value>) = self.once(&redis::cmd("ROLE")).await?;
+        if !replicas.is_empty()
+            && self
+                .once::<u32>(redis::cmd("WAIT").arg(1).arg(REPLICA_WAIT_MILLISECONDS))
+                .await?
+                == 0
+        {
+            return Err(StoreError::new("no Redis replica confirmed the change within 1 s"));
+        }
+        Ok(())
     }
 
     /// For what is safe to send twice. A connection that died while it was idle then costs nothing.
@@ -84,6 +125,7 @@ impl Redis {
         };
         let result = match operation {
             Operation::Command(command) => command.query_async(&mut connection).await,
+            Operation::Pipeline(pipeline) => pipeline.query_async(&mut connection).await,
             Operation::Script(script) => script.invoke_async(&mut connection).await,
         };
         if result.as_ref().is_err_and(needs_new_connection) {
@@ -96,7 +138,13 @@ impl Redis {
         let config = AsyncConnectionConfig::new()
             .set_connection_timeout(Some(STORE_TIMEOUT))
             .set_response_timeout(None);
-        let connect = self.client.get_multiplexed_async_connection_with_config(&config);
+        let connect = async {
+            let client = match &self.sentinels {
+                Some(sentinels) => sentinels.find_master(self.client.get_connection_info()).await?,
+                None => self.client.clone(),
+            };
+            client.get_multiplexed_async_connection_with_config(&config).await
+        };
         self.connection
             .try_get_with((), connect)
             .await
@@ -104,7 +152,10 @@ impl Redis {
     }
 
     async fn in_time<T>(&self, operation: impl Future<Output = RedisResult<T>>) -> Result<T, StoreError> {
-        match tokio::time::timeout(STORE_TIMEOUT, operation).await {
+        match tokio::time::timeout(STORE_TIMEOUT, operation)
+            .instrument(request_span("redis"))
+            .await
+        {
             Ok(result) => result.map_err(store_error),
             Err(_) => {
                 // A peer that vanished without a reset would never answer on this connection.
@@ -124,12 +175,20 @@ pub(crate) fn set_for(key: &str, value: &str, lifetime: Duration) -> Cmd {
 
 fn needs_new_connection(error: &RedisError) -> bool {
     // After a fail-over, the old address answers as a replica.
-    error.is_unrecoverable_error() || error.is_io_error() || error.code() == Some("READONLY")
+    error.is_unrecoverable_error() || error.is_io_error() || matches!(code_of(error), Some("READONLY" | "MASTERDOWN"))
+}
+
+/// Redis 6 words whatever goes wrong inside a script as `ERR`, with the real code in the text.
+fn code_of(error: &RedisError) -> Option<&str> {
+    let inside = ["READONLY", "OOM"]
+        .into_iter()
+        .find(|code| error.detail().is_some_and(|text| text.contains(code)));
+    inside.or(error.code())
 }
 
 /// A server's message can quote a key, and a parse error a value, so only their kinds are kept.
 fn store_error(error: RedisError) -> StoreError {
-    StoreError::new(match error.code() {
+    StoreError::new(match code_of(&error) {
         Some(code) => format!("Redis answered {code}"),
         None if error.is_io_error() => format!("Redis cannot be reached: {error}"),
         None => format!("Redis failed: {}", error.category()),
@@ -139,6 +198,12 @@ fn store_error(error: RedisError) -> StoreError {
 impl<'a> From<&'a Cmd> for Operation<'a> {
     fn from(command: &'a Cmd) -> Self {
         Self::Command(command)
+    }
+}
+
+impl<'a> From<&'a Pipeline> for Operation<'a> {
+    fn from(pipeline: &'a Pipeline) -> Self {
+        Self::Pipeline(pipeline)
     }
 }
 

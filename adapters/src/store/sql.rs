@@ -2,19 +2,40 @@
 
 use opsgate_domain::store::{STORE_TIMEOUT, StoreError, StoreErrorKind};
 use sqlx::{error::DatabaseError, mysql::MySqlDatabaseError};
+use tracing::Instrument;
+
+use crate::telemetry::request_span;
 
 pub(crate) async fn in_time<T>(query: impl Future<Output = sqlx::Result<T>>) -> Result<T, StoreError> {
-    match tokio::time::timeout(STORE_TIMEOUT, query).await {
-        Ok(result) => result.map_err(store_error),
-        Err(_) => Err(StoreError::new(
-            "the database cannot be reached, or did not answer within 2 s",
-        )),
+    let timed_out = || StoreError::new("the database cannot be reached, or did not answer within 2 s");
+    limited(query).await.unwrap_or_else(|| Err(timed_out()))
+}
+
+/// A server goes on with a statement that its client has given up, as when it waits for a lock.
+pub(super) async fn change_in_time<T>(change: impl Future<Output = sqlx::Result<T>>) -> Result<T, StoreError> {
+    limited(change)
+        .await
+        .unwrap_or_else(|| Err(StoreError::change_timed_out("the database")))
+}
+
+async fn limited<T>(query: impl Future<Output = sqlx::Result<T>>) -> Option<Result<T, StoreError>> {
+    let result = tokio::time::timeout(STORE_TIMEOUT, query)
+        .instrument(request_span("sql"))
+        .await;
+    Some(result.ok()?.map_err(store_error))
+}
+
+fn is_about_tls(error: &sqlx::Error) -> bool {
+    match error {
+        sqlx::Error::Io(error) => error.get_ref().is_some_and(|cause| cause.is::<rustls::Error>()),
+        other => matches!(other, sqlx::Error::Tls(_)),
     }
 }
 
 fn store_error(error: sqlx::Error) -> StoreError {
     let (kind, explanation) = match error.as_database_error() {
         Some(answer) => explain(answer),
+        None if is_about_tls(&error) => (StoreErrorKind::Handshake, format!("the TLS handshake failed: {error}")),
         None => (StoreErrorKind::Other, error.to_string()),
     };
     StoreError {

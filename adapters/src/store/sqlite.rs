@@ -8,7 +8,10 @@ use sqlx::{
 };
 use tokio::sync::OnceCell;
 
-use super::{migrations, private_file, sql::in_time};
+use super::{
+    migrations, private_file,
+    sql::{change_in_time, in_time},
+};
 
 /// A clone shares the connections.
 #[derive(Clone)]
@@ -49,7 +52,16 @@ impl SqliteDatabase {
 
     /// Says how many rows matched.
     pub(crate) async fn execute(&self, query: Query<'_, Sqlite, SqliteArguments>) -> Result<u64, StoreError> {
-        let done = in_time(query.execute(self.pool().await?)).await?;
+        let pool = self.pool().await?;
+        let done = change_in_time(async {
+            let mut connection = pool.acquire().await?;
+            // One that was opened while the file was read-only would stay so.
+            query
+                .execute(&mut *connection)
+                .await
+                .inspect_err(|_| connection.close_on_drop())
+        })
+        .await?;
         Ok(done.rows_affected())
     }
 

@@ -1,28 +1,16 @@
-//! One request and its reply, with errors that hold no URL, header or body.
+//! One request, and errors that hold no URL, header or body.
 
 use std::{error::Error, io};
 
-use opsgate_domain::{
-    backend::{MAX_REPLY_BYTES, UpstreamError},
-    call::RequestId,
-    json_text::without_half_emoji,
-};
+use opsgate_domain::{backend::UpstreamError, call::RequestId};
 use reqwest::{
-    Client, Method, Request,
-    header::{ACCEPT, CONTENT_TYPE, HeaderMap, HeaderName, HeaderValue, USER_AGENT},
+    Method, Request,
+    header::{ACCEPT, ACCEPT_ENCODING, CONTENT_TYPE, HeaderMap, HeaderName, HeaderValue, USER_AGENT},
 };
 use serde::Serialize;
 use url::Url;
 
 pub(crate) const REQUEST_ID: HeaderName = HeaderName::from_static("x-request-id");
-
-pub(crate) struct HttpReply {
-    pub status: u16,
-    /// Without a byte-order mark.
-    pub text: String,
-    /// If not, the text is garbled, and good only for an error message.
-    pub is_utf8: bool,
-}
 
 pub(crate) enum RequestBody {
     Json(String),
@@ -59,6 +47,8 @@ pub(crate) fn request(request_id: &RequestId, url: Url, mut headers: HeaderMap, 
 
     headers.insert(ACCEPT, JSON);
     headers.insert(USER_AGENT, OPSGATE);
+    // A reply that is gzipped anyway is unpacked. Asking for that would only cost time, and hide its length.
+    headers.insert(ACCEPT_ENCODING, HeaderValue::from_static("identity"));
     headers.extend(HeaderValue::from_str(request_id.as_str()).map(|id| (REQUEST_ID, id)));
     let mut request = Request::new(Method::GET, url);
     if let Some(body) = body {
@@ -72,31 +62,6 @@ pub(crate) fn request(request_id: &RequestId, url: Url, mut headers: HeaderMap, 
     }
     *request.headers_mut() = headers;
     request
-}
-
-pub(super) async fn exchange(client: &Client, request: Request) -> Result<HttpReply, UpstreamError> {
-    let mut response = client.execute(request).await.map_err(upstream_error)?;
-    let announced = response.content_length().unwrap_or(0);
-    if announced > MAX_REPLY_BYTES as u64 {
-        return Err(UpstreamError::TooLarge);
-    }
-    let mut bytes = Vec::with_capacity(announced as usize);
-    while let Some(chunk) = response.chunk().await.map_err(upstream_error)? {
-        if bytes.len() + chunk.len() > MAX_REPLY_BYTES {
-            return Err(UpstreamError::TooLarge);
-        }
-        bytes.extend_from_slice(&chunk);
-    }
-    let (text, is_utf8) = match simdutf8::basic::from_utf8(&bytes) {
-        // PHP sends one mark for each included file that was saved with one.
-        Ok(text) => (without_half_emoji(text.trim_start_matches('\u{feff}').to_owned()), true),
-        Err(_) => (String::from_utf8_lossy(&bytes).into_owned(), false),
-    };
-    Ok(HttpReply {
-        status: response.status().as_u16(),
-        text,
-        is_utf8,
-    })
 }
 
 /// Keeps only the innermost cause: reqwest's own text holds the URL.

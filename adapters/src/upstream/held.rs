@@ -9,8 +9,9 @@ use tokio::{
     time::{sleep_until, timeout_at},
 };
 use tower::{BoxError, util::AndThenLayer};
+use tracing::Span;
 
-use super::{HttpReply, exchange, places::Place, upstream_error};
+use super::{HttpReply, places::Place, reply, upstream_error};
 
 type Exchange = Pin<Box<dyn Future<Output = Result<HttpReply, UpstreamError>> + Send>>;
 
@@ -32,7 +33,7 @@ impl HeldRequest {
     /// The client serves this one request, because the gate is part of its connector.
     pub(super) async fn connect(
         builder: ClientBuilder,
-        request: Request,
+        (request, span): (Request, Span),
         place: Place,
         connected_by: Instant,
     ) -> Result<Self, UpstreamError> {
@@ -48,7 +49,10 @@ impl HeldRequest {
             .pool_max_idle_per_host(0)
             .build()
             .map_err(upstream_error)?;
-        let mut exchange: Exchange = Box::pin(async move { exchange(&client, request).await });
+        let mut exchange: Exchange = Box::pin(async move {
+            let _until_it_is_answered = span;
+            reply::read(client.execute(request).await.map_err(upstream_error)?, None).await
+        });
 
         tokio::select! {
             Err(error) = &mut exchange => Err(error),

@@ -1,67 +1,89 @@
-//! Keeps the requests to a back end within `max_in_flight`, and meters them.
+//! Keeps the requests to each platform within `max_in_flight`, and meters them.
 
-use std::{num::NonZeroU16, sync::Arc, time::Instant};
-
-use opsgate_domain::backend::{MAX_WAITING, UpstreamError};
-use tokio::{
-    sync::{OwnedSemaphorePermit, Semaphore},
-    time::timeout_at,
+use std::{
+    collections::HashMap,
+    num::NonZeroU16,
+    sync::{Arc, Mutex, PoisonError},
+    time::Instant,
 };
 
-use crate::telemetry::BackendMeters;
+use compact_str::CompactString;
+use opsgate_domain::backend::UpstreamError;
+use tokio::time::timeout_at;
+
+use super::{Errand, Trip};
+use crate::{
+    fairness::{FairPool, Tab, Taken},
+    telemetry::BackendMeters,
+};
 
 pub(super) struct Places {
-    in_flight: Arc<Semaphore>,
-    waiting: Semaphore,
+    max_in_flight: NonZeroU16,
+    by_platform: Mutex<HashMap<CompactString, Arc<Lanes>>>,
     meters: Arc<BackendMeters>,
+}
+
+struct Lanes {
+    usual: FairPool,
+    urgent: FairPool,
 }
 
 /// The right to have one request in flight. It meters the request even if that is cancelled.
 pub(super) struct Place {
-    _permit: OwnedSemaphorePermit,
+    _taken: Taken,
     meters: Arc<BackendMeters>,
-    taken: Instant,
+    since: Instant,
 }
 
 impl Places {
     pub(super) fn new(max_in_flight: NonZeroU16, meters: BackendMeters) -> Self {
         Self {
-            in_flight: Arc::new(Semaphore::new(max_in_flight.get().into())),
-            waiting: Semaphore::new(MAX_WAITING),
+            max_in_flight,
+            by_platform: Mutex::default(),
             meters: Arc::new(meters),
         }
     }
 
-    pub(super) async fn take(&self, deadline: Instant) -> Result<Place, UpstreamError> {
-        let permit = match self.in_flight.clone().try_acquire_owned() {
-            Ok(permit) => Some(permit),
-            Err(_) => self.wait(deadline).await?,
+    pub(super) async fn take(&self, trip: Trip<'_>) -> Result<Place, UpstreamError> {
+        let (lanes, owner) = (self.lanes_of(trip.platform), Tab::current_owner());
+        let lane = if trip.errand == Errand::Urgent {
+            &lanes.urgent
+        } else {
+            &lanes.usual
         };
-        let taken = Instant::now();
-        let permit = permit
-            .filter(|_| taken < deadline)
+        let taken = timeout_at(trip.deadline.into(), lane.take(&owner, 1)).await;
+        let since = Instant::now();
+        let taken = taken
+            .ok()
+            .filter(|_| since < trip.deadline)
             .ok_or(UpstreamError::TimedOutWaiting)?;
-        self.meters.in_flight.inc();
-        Ok(Place {
-            _permit: permit,
+        let place = Place {
+            _taken: taken.ok_or(UpstreamError::Overloaded)?,
             meters: self.meters.clone(),
-            taken,
-        })
+            since,
+        };
+        self.meters.in_flight.inc();
+        Ok(place)
     }
 
-    /// `None` if the deadline came first.
-    async fn wait(&self, deadline: Instant) -> Result<Option<OwnedSemaphorePermit>, UpstreamError> {
-        let _in_queue = self.waiting.try_acquire().or(Err(UpstreamError::Overloaded))?;
-        match timeout_at(deadline.into(), self.in_flight.clone().acquire_owned()).await {
-            Ok(permit) => Ok(permit.ok()),
-            Err(_) => Ok(None),
+    fn lanes_of(&self, platform: &str) -> Arc<Lanes> {
+        let mut by_platform = self.by_platform.lock().unwrap_or_else(PoisonError::into_inner);
+        if let Some(lanes) = by_platform.get(platform) {
+            return lanes.clone();
         }
+        let lane = || FairPool::new(self.max_in_flight.get().into());
+        let lanes = Arc::new(Lanes {
+            usual: lane(),
+            urgent: lane(),
+        });
+        by_platform.insert(platform.into(), lanes.clone());
+        lanes
     }
 }
 
 impl Drop for Place {
     fn drop(&mut self) {
         self.meters.in_flight.dec();
-        self.meters.seconds.observe(self.taken.elapsed().as_secs_f64());
+        self.meters.seconds.observe(self.since.elapsed().as_secs_f64());
     }
 }

@@ -1,21 +1,23 @@
-//! Accepts connections. axum's own loop cannot bound the time that headers take.
+//! Accepts connections, up to a limit, and ends them without losing a request.
 
-use std::{net::SocketAddr, pin::pin, time::Duration};
+mod connection;
+
+use std::{net::SocketAddr, sync::Arc, time::Duration};
 
 use axum::{Router, serve::Listener};
-use hyper::{
-    server::conn::http1,
-    service::{Service, service_fn},
+use connection::Shared;
+use tokio::{
+    net::{TcpListener, TcpStream},
+    sync::{Notify, Semaphore},
+    time::timeout,
 };
-use hyper_util::{
-    rt::{TokioIo, TokioTimer},
-    service::TowerToHyperService,
-};
-use tokio::net::{TcpListener, TcpStream};
 use tokio_util::{sync::CancellationToken, task::TaskTracker};
 
-/// For a request's headers, for its body, and for a reply to be taken at shutdown.
+/// For a request's body, and for a reply to be taken at shutdown.
 pub(super) const CLIENT_TIMEOUT: Duration = Duration::from_secs(10);
+const MAX_CONNECTIONS: u64 = 4096;
+/// For the stores, the audit and the log.
+const FILES_KEPT_FREE: u64 = 64;
 
 /// Serves until `stop` fires, and then until nothing is `in_flight`.
 pub(super) async fn serve(
@@ -25,37 +27,54 @@ pub(super) async fn serve(
     in_flight: &TaskTracker,
     stop: &CancellationToken,
 ) {
-    let connections = TaskTracker::new();
+    let shared = Arc::new(Shared {
+        router,
+        in_flight: in_flight.clone(),
+        stop: stop.clone(),
+        crowded: Notify::new(),
+    });
+    let (connections, room) = (TaskTracker::new(), Arc::new(Semaphore::new(connection_limit())));
     while let Some((stream, peer)) = stop.run_until_cancelled(Listener::accept(&mut listener)).await {
         if !admits(peer) {
             continue;
         }
-        connections.spawn(connection(
-            stream,
-            router.clone(),
-            in_flight.clone(),
-            stop.child_token(),
-        ));
+        let place = loop {
+            match timeout(Duration::from_millis(10), room.clone().acquire_owned()).await {
+                Ok(place) => break place,
+                Err(_) => shared.crowded.notify_waiters(),
+            }
+        };
+        let serving = connection::serve(stream, shared.clone());
+        connections.spawn(async move {
+            serving.await;
+            drop(place);
+        });
     }
-    drop(listener);
+    for (stream, _) in last_arrivals(listener).into_iter().filter(|(_, peer)| admits(*peer)) {
+        connections.spawn(connection::serve(stream, shared.clone()));
+    }
     connections.close();
     in_flight.close();
     in_flight.wait().await;
-    tokio::time::timeout(CLIENT_TIMEOUT, connections.wait()).await.ok();
+    timeout(CLIENT_TIMEOUT, connections.wait()).await.ok();
     // A request that was still arriving may have started a call since.
     in_flight.wait().await;
 }
 
-async fn connection(stream: TcpStream, router: Router, in_flight: TaskTracker, stop: CancellationToken) {
-    stream.set_nodelay(true).ok();
-    let router = TowerToHyperService::new(router);
-    let service = service_fn(move |request| in_flight.track_future(router.call(request)));
-    let mut builder = http1::Builder::new();
-    builder.timer(TokioTimer::new()).header_read_timeout(CLIENT_TIMEOUT);
-    let mut connection = pin!(builder.serve_connection(TokioIo::new(stream), service));
-    // A connection's errors are the client's business: it left, or spoke no HTTP.
-    if stop.run_until_cancelled(connection.as_mut()).await.is_none() {
-        connection.as_mut().graceful_shutdown();
-        connection.await.ok();
-    }
+/// Each connection may need a second one to a back end, and the audit must still be able to open its file.
+fn connection_limit() -> usize {
+    let files = rlimit::increase_nofile_limit(4 * MAX_CONNECTIONS).unwrap_or(1024);
+    (files.saturating_sub(FILES_KEPT_FREE) / 2).clamp(1, MAX_CONNECTIONS) as usize
+}
+
+/// The system has accepted these already, so a proxy has sent its request and will not try another instance.
+fn last_arrivals(listener: TcpListener) -> Vec<(TcpStream, SocketAddr)> {
+    let accepted = listener
+        .into_std()
+        .map(|listener| Vec::from_iter(std::iter::from_fn(|| listener.accept().ok())));
+    let for_tokio = |(stream, peer): (std::net::TcpStream, _)| {
+        stream.set_nonblocking(true).ok()?;
+        Some((TcpStream::from_std(stream).ok()?, peer))
+    };
+    accepted.unwrap_or_default().into_iter().filter_map(for_tokio).collect()
 }

@@ -95,10 +95,7 @@ impl LocalPages {
         let router = Router::new()
             .route("/approvals/{id}/{secret}", get(show).post(decide))
             .merge(assets())
-            .layer((
-                map_response(page_headers::add),
-                from_fn(size::read_body::<{ size::MAX_FORM_BYTES }>),
-            ))
+            .layer((map_response(page_headers::add), from_fn(size::read_form)))
             .with_state(self.itself.upgrade()?);
         let (in_flight, stop) = (self.in_flight.clone(), self.stop.clone());
         // The secret address stands in the browser's command line, which other accounts on this machine can read.

@@ -38,10 +38,7 @@ pub(super) fn routes(site: Arc<Site>) -> Router {
         .route("/oauth/register", post(register::register))
         .route("/oauth/token", post(token::exchange))
         .route("/oauth/revoke", post(token::revoke))
-        .route_layer((
-            map_response(page_headers::add),
-            from_fn(size::read_body::<{ size::MAX_FORM_BYTES }>),
-        ))
+        .route_layer((map_response(page_headers::add), from_fn(size::read_form)))
         .with_state(site)
 }
 

@@ -36,7 +36,7 @@ pub(super) fn routes(site: Arc<Site>, in_flight: TaskTracker) -> Router {
     // A request passes these from top to bottom.
     let checks = (
         map_response(page_headers::add),
-        from_fn(size::read_body::<{ size::MAX_FORM_BYTES }>),
+        from_fn(size::read_form),
         from_fn_with_state(site.clone(), forgery::check),
     );
     Router::new()

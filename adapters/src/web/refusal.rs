@@ -20,6 +20,7 @@ pub(super) enum Refusal {
     Session(SessionDenial),
     TooLarge,
     IncompleteBody,
+    NoRoom,
 }
 
 pub(super) struct Explained {
@@ -51,6 +52,13 @@ impl Refusal {
                 reason: "session_store",
                 cause: error.to_string(),
             },
+            Self::NoRoom => Explained {
+                status: StatusCode::SERVICE_UNAVAILABLE,
+                header: Some((RETRY_AFTER, "2".to_owned())),
+                message: crate::mcp::no_room().message,
+                reason: "memory",
+                cause: "no room within http.memory for 10 s".to_owned(),
+            },
             Self::TooLarge => Explained {
                 status: StatusCode::PAYLOAD_TOO_LARGE,
                 header: None,
@@ -81,7 +89,7 @@ impl Explained {
         Self {
             status: StatusCode::FORBIDDEN,
             header: None,
-            message: "The Host or Origin is not accepted. An operator can set http.public_url or http.allowed_origins."
+            message: "The Host or Origin is not accepted. An operator can set http.public_url, http.allowed_hosts or http.allowed_origins."
                 .into(),
             reason,
             cause,

@@ -91,7 +91,7 @@ impl LiveHealth {
             .map_or(Health::Good, Health::Failing);
         let mut checks: Vec<(Part, BoxFuture<'_, Health>)> = vec![
             (Part::Settings, async { settings }.boxed()),
-            (Part::SessionStore, self.stores.check_ready().map(of_store).boxed()),
+            (Part::SessionStore, self.stores.check_sessions().map(of_store).boxed()),
             (Part::WriteStores, plant.check_write_stores().map(of_store).boxed()),
         ];
         match plant.directory.projects().await {

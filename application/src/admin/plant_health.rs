@@ -4,7 +4,7 @@ use jiff::tz::TimeZone;
 use opsgate_domain::{
     backend::CallContext,
     call::{RequestId, Transport},
-    login::{IssuedToken, LoginError},
+    login::IssuedToken,
     non_empty::NonEmpty,
     plant::{
         OnlineStatus, OnlineStatusQuery, PageRequest, PlantAccess, PlantError, Policies, Project, Strategy,
@@ -57,7 +57,7 @@ impl PlantHealth {
     pub async fn check_project(&self, project: &Arc<Project>) -> Result<ProjectHealth, PlantError> {
         let token = match self.state.ports.auth.login(&self.context(), project).await {
             Ok(token) => token,
-            Err(LoginError::Refused(error) | LoginError::Failed(error)) => return Err(error),
+            Err(error) => return Err(error.into_reason()),
         };
         // The credentials are proven, so the next command need not wait out an earlier refusal.
         self.state

@@ -3,7 +3,6 @@ use std::time::Duration;
 use opsgate_domain::{
     access::KeyGrant,
     call::{RequestId, Transport},
-    login::LoginError,
     plant::{PlantError, Project, ProjectState, Projects},
     store::StoreError,
 };
@@ -61,10 +60,8 @@ impl ProjectAdmin<'_> {
             ..Project::clone(project)
         };
         let context = call_context(&RequestId::new(Transport::Cli), self.timeout);
-        if let Err(LoginError::Refused(error) | LoginError::Failed(error)) =
-            self.ports.auth.login(&context, &changed).await
-        {
-            return Err(PasswordError::LoginFailed(error));
+        if let Err(error) = self.ports.auth.login(&context, &changed).await {
+            return Err(PasswordError::LoginFailed(error.into_reason()));
         }
         self.force_password(key, password).await
     }

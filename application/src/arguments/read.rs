@@ -14,6 +14,18 @@ use super::{
 };
 use crate::closest_name;
 
+/// Drops what clients add by themselves: n8n its call's id, and Cursor a filler for a tool without arguments.
+pub(crate) fn without_clients_own(declared: &[Argument], mut sent: JsonObject) -> JsonObject {
+    const CALL_ID: &str = "toolCallId";
+    if !declared.iter().any(|argument| argument.is_named(CALL_ID)) {
+        sent.remove(CALL_ID);
+    }
+    if declared.is_empty() {
+        sent.remove("random_string");
+    }
+    sent
+}
+
 pub(crate) fn read(declared: &[Argument], mut sent: JsonObject) -> Result<JsonObject, ArgumentError> {
     refuse_undeclared(declared, &sent)?;
     let mut clean = JsonObject::new();

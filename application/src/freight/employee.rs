@@ -27,7 +27,11 @@ impl Employee<'_> {
             tool: tool.definition().name.clone(),
             arguments,
         };
-        let reply = self.api.query(&self.context, self.token, &request).await;
+        let context = CallContext {
+            effect: tool.definition().effect,
+            ..self.context.clone()
+        };
+        let reply = self.api.query(&context, self.token, &request).await;
         reply.map_err(|error| failure::of_query(error, &tool.view))
     }
 }

@@ -13,6 +13,7 @@ use std::{
 
 use opsgate_domain::{
     backend::CallContext,
+    call::SPANS,
     clock::Clock,
     login::{IssuedToken, LoginError, LoginRefusals},
     secret::Token,
@@ -22,8 +23,10 @@ use tokio::{
     time::{Instant, timeout, timeout_at},
 };
 
+use tracing::Instrument;
+
 use super::{Login, NoToken, pause::LoginPause};
-use crate::Failure;
+use crate::{Failure, connector::call_context};
 
 /// What an account needs besides its login.
 pub(crate) struct AccountPorts {
@@ -135,12 +138,17 @@ impl<L: Login> Account<L> {
             _ => {}
         }
 
-        // In a task of its own: a refusal must count even if this call is cancelled.
-        let rejected_token = rejected.map(Lease::token);
-        let fetching = self.clone().fetch_token(state, context.clone(), rejected_token, source);
-        match tokio::spawn(fetching).await {
-            Ok(outcome) => outcome,
-            Err(_panic) => Err(self.login.failure(NoToken::Panicked)),
+        // In a task and with a time-out of its own: other calls share it, and a refusal must count even if this one ends.
+        let (own_context, rejected_token) = (
+            call_context(&context.request_id, context.timeout),
+            rejected.map(Lease::token),
+        );
+        let fetching = self.clone().fetch_token(state, own_context, rejected_token, source);
+        let fetching = tokio::spawn(fetching.instrument(tracing::info_span!(target: SPANS, "login")));
+        match timeout_at(context.deadline.into(), fetching).await {
+            Ok(Ok(outcome)) => outcome,
+            Ok(Err(_panic)) => Err(self.login.failure(NoToken::Panicked)),
+            Err(_) => Err(self.login.failure(NoToken::TimedOutWaiting)),
         }
     }
 
@@ -190,6 +198,9 @@ impl<L: Login> Account<L> {
         let token = match self.login.log_in(context).await {
             Ok(token) => token,
             Err(LoginError::Refused(reason)) => return Err(pause.begin(&self.login, reason, time_limit).await),
+            Err(LoginError::Deferred(reason)) => {
+                return Err(pause.begin_short(self.login.failure(NoToken::Failed(reason))));
+            }
             Err(LoginError::Failed(reason)) => return Err(self.login.failure(NoToken::Failed(reason))),
         };
         pause.end(store_time_limit(context)).await;

@@ -4,7 +4,7 @@ use std::{sync::Arc, time::Duration};
 
 use opsgate_domain::{
     digest::Digest,
-    login::{LoginRefusals, pause_after},
+    login::{LoginRefusals, SHORT_PAUSE, pause_after},
 };
 use tokio::time::{Instant, timeout};
 
@@ -66,6 +66,15 @@ impl LoginPause {
         });
         self.current = Some(Pause {
             until: Instant::now() + duration,
+            failure: failure.clone(),
+        });
+        failure
+    }
+
+    /// After an answer that was no refusal. It neither counts nor reaches other processes.
+    pub(super) fn begin_short(&mut self, failure: Failure) -> Failure {
+        self.current = Some(Pause {
+            until: Instant::now() + SHORT_PAUSE,
             failure: failure.clone(),
         });
         failure

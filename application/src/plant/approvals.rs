@@ -14,6 +14,7 @@ use opsgate_domain::{
     call::{CallLog, CallRecord, RequestId},
     plant::{Approval, ApprovalId, ApprovalPages, ApprovalState, AuditEvent, Decision, Outcome},
     store::{ExpiringStore, StoreError},
+    tool::Effect,
 };
 pub(super) use records::{ApprovalRecords, ledger_of};
 pub use view::{ApprovalView, LastSent, PointView};
@@ -138,7 +139,10 @@ impl Approvals {
         let (approval, started) = (&taken.value, Instant::now());
         let (caller, context) = (
             approval.requester.as_caller(),
-            call_context(&approval.round.request_id, self.timeout),
+            CallContext {
+                effect: Effect::Write,
+                ..call_context(&approval.round.request_id, self.timeout)
+            },
         );
         let approved = Approved {
             approval,

@@ -39,8 +39,8 @@ impl ServiceLogin {
     }
 
     pub(super) async fn check(&self, context: &CallContext) -> Result<(), Failure> {
-        if let Err(LoginError::Refused(reason) | LoginError::Failed(reason)) = self.log_in(context).await {
-            return Err(self.failure(NoToken::Failed(reason)));
+        if let Err(error) = self.log_in(context).await {
+            return Err(self.failure(NoToken::Failed(error.into_reason())));
         }
         // The credentials are proven, so the next call need not wait out an earlier refusal.
         self.refusals.forget(&self.credentials).await.ok();

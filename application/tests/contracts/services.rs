@@ -233,8 +233,12 @@ impl ServiceAuth for SlowLogin {
 async fn a_login_that_hangs_or_panics_fails_only_its_calls() {
     let harness = gateway_with(service(&["*"], "1", Some(Arc::new(SlowLogin))));
     let (first, second) = tokio::join!(harness.call("stock", json!({})), harness.call("stock", json!({})));
-    assert_eq!(first.unwrap().text, r#"{"data":1}"#);
-    assert_fails(second, "MCP_5002", "did not answer in time");
+    for outcome in [first, second] {
+        assert_fails(outcome, "MCP_5002", "did not answer in time");
+    }
+    // The login has outlived the call that began it.
+    tokio::time::sleep(Duration::from_mins(1)).await;
+    assert_eq!(harness.call("stock", json!({})).await.unwrap().text, r#"{"data":1}"#);
 
     let harness = gateway_with(service(&["*"], "1", Some(Arc::new(MockServiceAuth::new()))));
     assert_fails(harness.call("stock", json!({})).await, "MCP_9001", "request id");
@@ -253,4 +257,19 @@ async fn the_connector_checks_the_grant_itself() {
         client: None,
     };
     assert_fails(service.execute(call).await.map(drop), "UNKNOWN_TOOL", "stock");
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_login_that_a_proxy_answered_rests_two_seconds_every_time() {
+    let ((logins, see), mut auth) = (Seen::new(), MockServiceAuth::new());
+    auth.expect_login().returning(move |_| {
+        see(());
+        Err(LoginError::answered_with(404, RestErrorKind::NothingFound))
+    });
+    let harness = gateway_with(service(&["*"], "1", Some(Arc::new(auth))));
+    for _ in 0..8 {
+        harness.call("stock", json!({})).await.unwrap_err();
+        tokio::time::advance(seconds(1)).await;
+    }
+    assert_eq!(logins.all().len(), 4);
 }

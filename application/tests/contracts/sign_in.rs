@@ -217,6 +217,7 @@ async fn the_admin_pages_health_waits_for_nobody_and_shares_one_login() {
         services: Vec::new(),
     };
     let store_health = StoreHealth {
+        own_audit: None,
         sessions: stores.sessions.clone(),
         limiter: stores.windows.clone(),
     };
@@ -295,7 +296,11 @@ async fn a_group_that_a_role_no_longer_lists_loses_it_in_existing_sessions() {
 async fn an_issued_session_makes_no_room_for_a_connection_and_a_failed_revocation_says_so() {
     let site = Site::new();
     let person = site.person().await;
-    let issued = site.sessions.issue(person.as_caller(None, false).grants, SessionOrigin::default(), None).await.unwrap();
+    let issued = site
+        .sessions
+        .issue(person.as_caller(None, false).grants, SessionOrigin::default(), None)
+        .await
+        .unwrap();
     for _ in 0..52 {
         site.connections.connect(&person, "client".into(), false).await.unwrap();
     }
@@ -303,7 +308,11 @@ async fn an_issued_session_makes_no_room_for_a_connection_and_a_failed_revocatio
     assert!(site.sessions.authenticate(issued).await.is_ok());
 
     site.stores.expiring.go_down();
-    let revocation = Revocation { sessions: site.sessions, sign_ins: site.sign_ins, invitations: site.invitations };
+    let revocation = Revocation {
+        sessions: site.sessions,
+        sign_ins: site.sign_ins,
+        invitations: site.invitations,
+    };
     let outcome = revocation.revoke(&WhichSessions::OfSubject("E1".into())).await;
     assert!(matches!(outcome, Err(RevokeError::Store(_))));
 }

@@ -68,8 +68,8 @@ fn source_of_settings(app: &App, file: &ConfigFile) -> String {
 fn no_reply_mend(error: &UpstreamError, address: &str, connector: &str) -> String {
     match error {
         UpstreamError::Untrusted(_) => format!(
-            "Check the host name in {address}, and add the issuer's certificate to this machine's trust store \
-             (on Linux, or name it in SSL_CERT_FILE)."
+            "Check the host name in {address}, and name a PEM file with the server's certificate, or its issuer's, in \
+             upstream.trusted_certificates."
         ),
         UpstreamError::NotTls => {
             format!("That port does not speak TLS: check the scheme in {address}.")

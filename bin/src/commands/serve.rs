@@ -37,6 +37,7 @@ pub(super) async fn run(app: &App) -> Result<(), Error> {
         sessions: app.sessions(),
         store_health: app.store_health(),
         hosts: app.accepted_hosts(),
+        budget: app.state.budget.clone(),
         site,
         telemetry: app.state.telemetry.clone(),
     };

@@ -29,6 +29,7 @@ pub(super) async fn run(app: &App) -> Result<(), Error> {
     let serving = stdio::serve(
         app.gateway.clone(),
         app.local_caller(Transport::Stdio),
+        app.state.budget.clone(),
         tokio::io::split(server_end),
         &stop,
     );

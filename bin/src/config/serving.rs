@@ -1,14 +1,18 @@
-//! `[http]`, `[redis]` and `[rate_limit]`.
+//! `[http]`, `[redis]`, `[rate_limit]` and `[telemetry]`.
 
 use std::{collections::HashMap, num::NonZeroU32};
 
-use opsgate_adapters::{access::SessionKey, store::RedisUrl, web::Origin};
+use opsgate_adapters::{
+    access::SessionKey,
+    store::{RedisUrl, SentinelNode, Sentinels},
+    web::{HostName, Origin},
+};
 use opsgate_application::access::QuotaSettings;
-use opsgate_domain::{access::Quota, backend::BaseUrl};
+use opsgate_domain::{access::Quota, backend::BaseUrl, setting::SettingError};
 use serde::Deserialize;
 use serde_with::{DisplayFromStr, serde_as};
 
-use super::values::{List, Listen, Period, PublicUrl};
+use super::values::{List, Listen, Memory, Period, PublicUrl};
 
 const DEFAULT_CALLS: NonZeroU32 = NonZeroU32::new(60).unwrap();
 
@@ -17,7 +21,9 @@ const DEFAULT_CALLS: NonZeroU32 = NonZeroU32::new(60).unwrap();
 pub(crate) struct HttpSection {
     pub listen: Listen,
     pub public_url: Option<PublicUrl>,
+    pub allowed_hosts: List<HostName>,
     pub allowed_origins: List<Origin>,
+    pub memory: Memory,
     pub metrics_listen: Option<Listen>,
 }
 
@@ -28,6 +34,20 @@ pub(crate) struct RedisSection {
     #[serde_as(as = "Option<DisplayFromStr>")]
     pub url: Option<RedisUrl>,
     pub session_key: SessionKey,
+    sentinel: Option<SentinelSection>,
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+struct SentinelSection {
+    master: String,
+    nodes: List<SentinelNode>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub(crate) struct TelemetrySection {
+    pub otlp_endpoint: Option<BaseUrl>,
 }
 
 #[serde_as]
@@ -52,6 +72,30 @@ struct ToolLimit {
 impl HttpSection {
     pub(crate) fn public_address(&self) -> Option<BaseUrl> {
         self.public_url.clone().map(|url| url.0)
+    }
+}
+
+impl RedisSection {
+    pub(super) fn check(&self) -> Result<(), SettingError> {
+        if self
+            .sentinel
+            .as_ref()
+            .is_some_and(|sentinel| sentinel.nodes.0.is_empty() || self.url.is_none())
+        {
+            return Err(SettingError::new(
+                "redis.sentinel",
+                "needs at least one node, and redis.url for the password and the database",
+            ));
+        }
+        Ok(())
+    }
+
+    pub(crate) fn sentinels(&self) -> Option<Sentinels> {
+        let SentinelSection { master, nodes } = self.sentinel.as_ref()?;
+        Some(Sentinels {
+            master: master.trim().to_owned(),
+            nodes: nodes.0.clone(),
+        })
     }
 }
 

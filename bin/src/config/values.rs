@@ -7,6 +7,7 @@ use std::{
     time::Duration,
 };
 
+use bytesize::{ByteSize, MIB};
 use jiff::{Span, SpanRelativeTo, tz::TimeZone};
 use opsgate_adapters::clock::read_time_zone;
 use opsgate_domain::backend::BaseUrl;
@@ -41,6 +42,27 @@ impl FromStr for Period {
         match Duration::try_from(signed) {
             Ok(duration) if (SHORTEST..=LONGEST).contains(&duration) => Ok(Self(duration)),
             _ => Err(EXPECTED),
+        }
+    }
+}
+
+/// In bytes.
+#[derive(Clone, Copy, DeserializeFromStr)]
+pub(crate) struct Memory(pub u64);
+
+impl Default for Memory {
+    fn default() -> Self {
+        Self(512 * MIB)
+    }
+}
+
+impl FromStr for Memory {
+    type Err = &'static str;
+
+    fn from_str(text: &str) -> Result<Self, Self::Err> {
+        match text.trim().parse() {
+            Ok(ByteSize(bytes)) if bytes >= 16 * MIB => Ok(Self(bytes)),
+            _ => Err("must be a size with its unit, such as 512MiB or 2GiB, of at least 16MiB"),
         }
     }
 }

@@ -79,6 +79,7 @@ impl App {
     pub(crate) fn accepted_hosts(&self) -> AcceptedHosts {
         AcceptedHosts {
             public_url: self.config.http.public_address(),
+            allowed_hosts: self.config.http.allowed_hosts.0.clone(),
             allowed_origins: self.config.http.allowed_origins.0.clone(),
         }
     }

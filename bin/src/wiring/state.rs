@@ -5,6 +5,7 @@ use std::sync::Arc;
 use opsgate_adapters::{
     access::{MemoryWindow, RedisSessions, SqliteSessions},
     clock::SystemClock,
+    fairness::MemoryBudget,
     plant::{AuditFile, AuditTable, MemoryTickets, PlantClient, SysConfig},
     store::{Redis, SqliteDatabase},
     telemetry::Telemetry,
@@ -28,6 +29,7 @@ use crate::config::{Config, LiveSettings};
 pub(crate) struct State {
     pub telemetry: Arc<Telemetry>,
     pub expiring: Arc<dyn ExpiringStore>,
+    pub budget: Arc<MemoryBudget>,
     pub sign_ins: SignIns,
     pub limiter: Arc<dyn RateLimiter>,
     pub plant: Arc<PlantState>,
@@ -51,7 +53,7 @@ impl State {
         let telemetry = Arc::new(Telemetry::default());
         let own_database = SqliteDatabase::own(config.own_database());
         let stores = match &config.redis.url {
-            Some(url) => SharedStores::in_redis(Redis::new(url), config),
+            Some(url) => SharedStores::in_redis(Redis::new(url, config.redis.sentinels()), config),
             None => SharedStores::on_this_machine(&own_database),
         };
 
@@ -91,6 +93,7 @@ impl State {
         Self {
             sign_ins: SignIns::new(&stores.expiring, live, config.http.public_address()),
             expiring: stores.expiring,
+            budget: MemoryBudget::new(config.http.memory.0),
             limiter: stores.limiter,
             plant: Arc::new(PlantState::new(plant_ports, config.plant.token_ttl.0)),
             freight_upstream: Arc::new(Upstream::new("freight", config.freight_upstream(), &telemetry)),
@@ -111,7 +114,7 @@ impl SharedStores {
             limiter: redis.clone(),
             expiring: redis.clone(),
             tickets: redis.clone(),
-            ledger: redis.clone(),
+            ledger: Arc::new(redis.with_own_connection()),
             pauses: redis.clone(),
             login_refusals: redis,
         }

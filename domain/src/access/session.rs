@@ -107,6 +107,8 @@ pub struct Durability {
     /// The store's name for the way in which it drops sessions when its memory is full, if it does.
     pub eviction: Option<String>,
     pub survives_restart: bool,
+    /// Another application keeps its data in the same place, and may clear all of it.
+    pub is_shared: bool,
 }
 
 /// One entry of a session store.
@@ -130,6 +132,7 @@ pub trait SessionStore: Send + Sync {
     async fn list(&self) -> Result<Vec<StoredSession>, StoreError>;
     async fn remove(&self, stored: &StoredSession) -> Result<(), StoreError>;
     async fn remove_by_id(&self, id: &SessionId) -> Result<(), StoreError>;
+    /// Reads as `find` does, and writes something.
     async fn ping(&self) -> Result<(), StoreError>;
     async fn durability(&self) -> Result<Durability, StoreError>;
 }

@@ -124,7 +124,7 @@ impl AuditEntry {
         {
             cut(text);
         }
-        
+
         self.points.truncate(MAX_REFUSED_POINTS);
         for point in &mut self.points {
             cut(&mut point.point_id);

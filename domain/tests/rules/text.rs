@@ -148,13 +148,18 @@ proptest! {
 
 #[test]
 fn names_and_keys_have_limits() {
-    use opsgate_domain::{raw_json::RawJson, tool::{FieldTree, is_literal_key, is_portable_name}};
+    use opsgate_domain::{
+        raw_json::RawJson,
+        tool::{FieldTree, is_literal_key, is_portable_name},
+    };
     assert!(is_portable_name("a-1") && !is_portable_name("") && !is_portable_name(&"a".repeat(65)));
     for key in ["a".repeat(257), " a".to_owned(), "a\u{1b}b".to_owned()] {
         assert!(!is_literal_key(&key), "{key}");
     }
     assert!(FieldTree::default().add(&["a"; 65].join(".")).is_err());
     let mut json = String::new();
-    ["a", "\n", "\"", "\\"].iter().for_each(|key| RawJson::push_string(&mut json, key));
+    ["a", "\n", "\"", "\\"]
+        .iter()
+        .for_each(|key| RawJson::push_string(&mut json, key));
     assert_eq!(json, r#""a""\n""\"""\\""#);
 }

@@ -59,6 +59,7 @@ impl SessionStore for FakeSessions {
 
     async fn durability(&self) -> Result<Durability, StoreError> {
         Ok(Durability {
+            is_shared: false,
             eviction: None,
             survives_restart: false,
         })

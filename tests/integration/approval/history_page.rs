@@ -24,7 +24,11 @@ async fn a_person_sees_only_the_projects_that_they_may_write_to_or_approve() {
         .await
         .says(403, "not for you");
     gate.edit("reader = {", "lead = { approve = '*' }\nreader = {").await;
-    gate.person("E2", &["lead"]).await.get("/writes").await.says(200, "LAB.FOREIGN");
+    gate.person("E2", &["lead"])
+        .await
+        .get("/writes")
+        .await
+        .says(200, "LAB.FOREIGN");
     for role in ["engineer", "approver"] {
         let mut person = gate.person(role, &[role]).await;
         assert_lacks(

@@ -32,6 +32,7 @@ pub(crate) enum Say {
     /// Without a length, so that the limit must hold while the body is read.
     Chunks(Vec<u8>, usize),
     Redirect(&'static str),
+    WithHeader(&'static str, &'static str, Vec<u8>),
     After(u64, Box<Say>),
     Once(Latch, Box<Say>),
     HangUp,
@@ -218,6 +219,7 @@ async fn respond(mut say: Say, asked: Asked) -> Response<Body> {
             );
             count
         ]))),
+        Say::WithHeader(name, value, body) => Response::builder().header(name, value).body(body.into()),
         Say::Redirect(target) => response.status(307).header("location", target).body(Body::empty()),
         Say::Forward(base_url) => {
             let post = http_client()

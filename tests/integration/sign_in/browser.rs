@@ -8,11 +8,12 @@ use super::Gate;
 use crate::harness::*;
 
 pub(crate) struct PublicSite {
+    /// First, so that it goes first: a gateway that stops waits for nginx's connections.
+    pub nginx: Process,
     pub gate: Gate,
     pub second: Server,
     pub redis: RedisServer,
     pub certificate: Certificate,
-    pub nginx: Process,
 }
 
 impl PublicSite {

@@ -82,17 +82,17 @@ async fn a_yes_does_not_outlast_the_project_that_it_was_given_for(store: Store) 
 async fn a_write_that_has_queued_for_most_of_its_time_does_not_leave() {
     let site = Site::start(Store::Sqlite, "client", "[plant]\ntimeout = '4s'\nmax_in_flight = 1").await;
     let (server, session) = (site.home.serve().await, site.writer("E1").await);
-    site.platform.say_to("online_v2", Say::written().once(&Latch::shut()));
-    let statuses = json!({"project_key": "demo", "codes": ["A"]});
+    site.platform.say_to_writes(Say::written().once(&Latch::shut()));
     let queued = async {
-        site.platform.wait_for("online_v2", 1).await;
-        // The read frees its place when it times out, which leaves the write about this long.
+        site.platform.wait_for(WRITE_ROUTE, 1).await;
+        // The other write frees its place when it times out, which leaves this one about this long.
         pause(300).await;
         write(&server, &session, "LAB.A=1").await
     };
-    let (_, reply) = tokio::join!(server.call(&session, "get_ai_online_v2", &statuses), queued);
-    assert_eq!(site.sent(), [""; 0]);
+    let (_, reply) = tokio::join!(write(&server, &session, "LAB.STUCK=1"), queued);
+    assert_eq!(site.sent(), ["LAB.STUCK=1"]);
     reply.assert_failed("WRITE_NOT_SENT", "nothing has changed");
+    site.platform.script(Say::as_a_healthy_platform);
     write(&server, &session, "LAB.A=1").await.content();
 }
 

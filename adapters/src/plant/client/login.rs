@@ -11,7 +11,7 @@ use serde::Deserialize;
 use serde_json::json;
 
 use super::{Code, LOGIN, PlantClient, PlantResponse, no_reply};
-use crate::upstream::json_request;
+use crate::upstream::{Errand, Trip, json_request};
 
 /// The keys of the login's body. The platform's owner has not stated them.
 #[derive(Clone, Deserialize)]
@@ -41,7 +41,8 @@ impl PlantAuth for PlantClient {
             HeaderMap::new(),
             &body,
         );
-        let sending = async { self.upstream.send(request?, context.deadline).await };
+        let trip = Trip::new(Errand::Urgent, context.deadline).to(&project.base_url);
+        let sending = async { self.upstream.send(request?, trip).await };
         match sending.await {
             Ok(reply) => outcome(&PlantResponse::read(reply, LOGIN, project, None)),
             Err(error) => Err(LoginError::Failed(no_reply(LOGIN, error))),
@@ -57,30 +58,21 @@ fn outcome(response: &PlantResponse<'_>) -> Result<Token, LoginError<PlantError>
         .and_then(|token| Token::try_from(token).ok());
     match (&response.fields.errcode, token) {
         (Code::Zero, Some(token)) if response.is_2xx() => Ok(token),
-        // Under any status: a refusal must be known as one, or the account is soon locked.
-        (Code::Other(errcode), _) => Err(LoginError::Refused(PlantError {
-            raw_reply: None,
-            ..response.errcode_error(errcode, &[])
-        })),
-        _ => {
-            let error = response.unexpected(quotable_part(response));
-            Err(if response.status_refuses() {
-                LoginError::Refused(error)
-            } else {
-                LoginError::Failed(error)
+        (Code::Other(errcode), _) => {
+            let error = PlantError {
+                raw_reply: None,
+                ..response.errcode_error(errcode, &[])
+            };
+            // Many servers answer a wrong password with HTTP 500 and their code, and would soon lock the account.
+            Err(match response.status {
+                500 => LoginError::Refused(error),
+                status => LoginError::answered_with(status, error),
             })
         }
-    }
-}
-
-/// JSON that answers a login may well hold a token under another name.
-fn quotable_part<'a>(response: &'a PlantResponse<'_>) -> &'a str {
-    let is_json = response.text.trim_start().starts_with(['{', '[', '"']);
-    if is_json && response.is_2xx() {
-        "it lacks errcode 0 or a usable token"
-    } else if is_json && response.text.to_lowercase().contains("token") {
-        ""
-    } else {
-        &response.text
+        // The body may hold the password in any spelling, or a token under another name.
+        _ => Err(LoginError::answered_with(
+            response.status,
+            response.unexpected(response.fields.msg.as_deref().unwrap_or_default()),
+        )),
     }
 }

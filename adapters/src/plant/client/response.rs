@@ -26,7 +26,7 @@ impl<'a> PlantResponse<'a> {
     /// `token` is the one that the request carried.
     pub(super) fn read(reply: HttpReply, route: &'static str, project: &'a Project, token: Option<&Token>) -> Self {
         let text = redact(reply.text, token.map_or("", Token::expose));
-        let fields = if reply.is_utf8 {
+        let fields = if reply.is_text {
             ReplyFields::read(&text)
         } else {
             ReplyFields::default()

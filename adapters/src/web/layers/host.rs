@@ -26,8 +26,13 @@ const LOGGED_CHARS: usize = 100;
 #[derive(Clone)]
 pub struct AcceptedHosts {
     pub public_url: Option<BaseUrl>,
+    /// Other names of the public host, for a proxy that rewrites it.
+    pub allowed_hosts: Vec<HostName>,
     pub allowed_origins: Vec<Origin>,
 }
+
+#[derive(Clone)]
+pub struct HostName(String);
 
 /// A scheme, a host and a port.
 #[derive(Clone, PartialEq, Eq, DeserializeFromStr)]
@@ -72,7 +77,8 @@ impl AcceptedHosts {
 
     pub(in crate::web) fn is_public(&self, host: &HeaderValue) -> bool {
         let public_host = self.public_url.as_ref().and_then(|url| url.url().host_str());
-        public_host.is_some_and(|public_host| names(host, public_host))
+        let others = self.allowed_hosts.iter().map(|name| name.0.as_str());
+        public_host.into_iter().chain(others).any(|name| names(host, name))
     }
 
     fn accepts_origin(&self, header: &HeaderValue) -> bool {
@@ -84,6 +90,17 @@ impl AcceptedHosts {
             None => origin.0.host_str().is_some_and(|host| LOOPBACK_HOSTS.contains(&host)),
         };
         is_own || self.allowed_origins.contains(&origin)
+    }
+}
+
+impl FromStr for HostName {
+    type Err = &'static str;
+
+    fn from_str(text: &str) -> Result<Self, Self::Err> {
+        match text.trim().parse::<Authority>() {
+            Ok(authority) if !text.contains(['*', '@']) => Ok(Self(authority.host().to_owned())),
+            _ => Err("must be a host name such as opsgate.internal, without a scheme or wildcard"),
+        }
     }
 }
 

@@ -13,12 +13,15 @@ use axum::{
 };
 use opsgate_domain::{
     call::{RequestId, Transport},
+    code::ErrorCode,
     digest::Digest,
 };
+use rmcp::model::ErrorCode as RpcCode;
 use serde_json::json;
 
 use super::session;
 use crate::{
+    mcp::http::JSON,
     telemetry::Telemetry,
     upstream::REQUEST_ID,
     web::{
@@ -26,9 +29,6 @@ use crate::{
         refusal::{Explained, Refusal},
     },
 };
-
-/// JSON-RPC leaves this code to the server.
-const REFUSED: i32 = -32001;
 
 pub(in crate::web) async fn refusals(
     State((telemetry, site)): State<(Arc<Telemetry>, Option<Arc<Site>>)>,
@@ -91,9 +91,18 @@ impl Sender {
 }
 
 fn json_rpc_error(explained: &Explained, request_id: &RequestId) -> Response {
-    let error = json!({"code": REFUSED, "message": explained.message, "data": {"request_id": request_id.as_str()}});
-    let body = json!({"jsonrpc": "2.0", "id": null, "error": error}).to_string();
-    let mut response = (explained.status, [(CONTENT_TYPE, "application/json")], body).into_response();
+    let (code, data) = if explained.status.is_server_error() {
+        (
+            RpcCode::INTERNAL_ERROR,
+            json!({"request_id": request_id.as_str(), "code": ErrorCode::Unavailable.as_str()}),
+        )
+    } else {
+        (RpcCode::INVALID_REQUEST, json!({"request_id": request_id.as_str()}))
+    };
+    // The body has not been read, so there is no id. MCP allows no null in its place.
+    let body =
+        json!({"jsonrpc": "2.0", "error": {"code": code, "message": explained.message, "data": data}}).to_string();
+    let mut response = (explained.status, [(CONTENT_TYPE, JSON)], body).into_response();
     if let Some((name, value)) = &explained.header {
         response
             .headers_mut()

@@ -15,6 +15,7 @@ use maud::{Markup, html};
 use opsgate_application::plant::{Approvals, Choice, Decider, NotDone};
 use opsgate_domain::{access::Person, plant::ApprovalId};
 use tokio_util::task::TaskTracker;
+use tracing::Instrument;
 
 use super::{
     Frame, Page, Problem,
@@ -79,7 +80,8 @@ impl ApprovalPage<'_> {
             self.decider.clone(),
             field("round"),
         );
-        let deciding = in_flight.spawn(async move { approvals.decide(&id, &decider, choice, round.as_deref()).await });
+        let deciding = async move { approvals.decide(&id, &decider, choice, round.as_deref()).await };
+        let deciding = in_flight.spawn(deciding.instrument(crate::telemetry::call_span(|| None)));
 
         let (status, reason) = match deciding.await {
             Ok(Ok(())) if choice == Choice::Reopen => return Ok(Redirect::to(&self.path).into_response()),

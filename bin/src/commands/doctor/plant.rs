@@ -51,6 +51,7 @@ fn database_mend(error: &StoreError) -> &'static str {
         }
         StoreErrorKind::NoSuchColumn => "Set database.key_column and database.value_column to the table's columns.",
         StoreErrorKind::BadContent => "Mend the row mcp_project_data_projects in the table.",
+        StoreErrorKind::Handshake => super::serving::HANDSHAKE_MEND,
         StoreErrorKind::Other => {
             "Check database.url (or data_dir, if it is unset), and that the account may SELECT from the table."
         }
@@ -70,7 +71,7 @@ async fn check_writes(app: &App, health: &PlantHealth, projects: &Projects, repo
         Ok(()) => report.ok("audit", &app.config.audit_name()),
 Err(error) => report.fail("audit",
             &format!("{error}, so no write is sent"),
-            "Make data_dir writable, and check redis.url if it is set. The account in audit.url needs SELECT and INSERT \
+            "Make data_dir writable, with room on its disk, and check redis.url if it is set. The account in audit.url needs SELECT and INSERT \
              on opsgate_audit, and CREATE until that table exists.",
         ),
     }
