@@ -312,3 +312,19 @@ async fn ten_rolling_restarts_behind_nginx_lose_no_call() {
     };
     tokio::join!(join_all((0..8).map(caller)), restarts);
 }
+
+#[tokio::test]
+#[ignore = "needs redis-server"]
+async fn a_script_that_meets_a_replica_makes_the_gateway_connect_again() {
+    let redis = RedisServer::start(&[]).await;
+    let home = Home::with_plant("http://127.0.0.1:1", &format!("redis.url = '{}'", redis.url())).await;
+    let (server, session) = (home.serve().await, home.session("E1", &["--project", "demo"], "").await);
+    server.call(&session, "project_list", &json!({})).await.content();
+    let connected = redis.cli(&["client", "list"]).await;
+    let gateways_connection = connected.split(' ').next().unwrap().to_owned() + " ";
+
+    redis.cli(&["replicaof", "127.0.0.1", &free_port().to_string()]).await;
+    server.call(&session, "project_list", &json!({})).await.assert_failed("MCP_5001", "quota");
+    server.process.wait_for("Redis answered READONLY").await;
+    eventually("it lets go", async || !redis.cli(&["client", "list"]).await.starts_with(&gateways_connection)).await;
+}

@@ -241,7 +241,7 @@ async fn the_documented_php_issues_and_revokes_a_session() {
     let functions = page.split("```php\n").nth(1).unwrap().split("```").next().unwrap();
     let php = async |statement: &str| {
         let connect = format!(
-            "$redis = new Redis(); $redis->connect('127.0.0.1', {}); $redis->auth('{REDIS_PASSWORD}');",
+            "$redis = connectMcpRedis('127.0.0.1', {}, '{REDIS_PASSWORD}', 0);",
             redis.port
         );
         run(Command::new("php"), &format!("<?php {functions} {connect} {statement}"))

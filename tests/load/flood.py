@@ -8,6 +8,7 @@ import concurrent.futures
 import http.client
 import json
 import os
+import re
 import sqlite3
 import statistics
 import subprocess
@@ -57,7 +58,8 @@ async def send(port: int, kind: str, text: str, unread_seconds: int = 0) -> tupl
     headers, _, body = start.partition(b"\r\n\r\n")
     if f"content-length: {size - len(headers) - 4}\r\n".encode() not in headers + b"\r\n":
         return kind, "dropped"
-    return kind, next((code for code in ["MCP_5001", "MCP_5002"] if code.encode() in body), headers[9:12].decode())
+    code = re.search(rb"MCP_\d+", body)
+    return kind, (code[0] if code else b"HTTP " + headers[9:12]).decode()
 
 
 def flood(port: int) -> collections.Counter[tuple[str, str]]:
@@ -166,6 +168,7 @@ def run(rig: Rig, binary: Path) -> list[str]:
 
     time.sleep(max(0, idle_since + 62 - time.monotonic()))
     faults = {
+        "no large reply was served": not outcomes["16 MiB replies", "HTTP 200"],
         "a call of the colleague's failed": not all(succeeded for _, _, succeeded in loud),
         "the colleague's p99 more than tripled": max(p99.values()) > 3 * p99["Quiet"],
         "the memory passed the budget": max(peaks.values()) > BUDGET_MB + SLACK_MB,

@@ -8,7 +8,7 @@ import sys
 from soak_backend import read_message
 
 RECORD = {"name": "冷站 " + "a" * 80, "code": "SZ0000000001"}
-LARGE = json.dumps({"errcode": 0, "results": [RECORD] * 131_000}).encode()
+LARGE = json.dumps({"errcode": 0, "results": [RECORD] * (16_600_000 // len(json.dumps([RECORD])))}).encode()
 """Just under the limit of 16 MiB."""
 SMALL = json.dumps(
     {

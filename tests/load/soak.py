@@ -60,7 +60,8 @@ def start_all(rig, options):
         f"""data_dir = "."
         database.url = "mysql://root@127.0.0.1:{parts["MySQL"].port}/test"
         http.listen = "127.0.0.1:{ports[1]}"
-        redis = {{ url = "redis://master", sentinel = {{ master = "main", nodes = "127.0.0.1:{redis.sentinel.port}" }} }}
+        redis.url = "redis://master"
+        redis.sentinel = {{ master = "main", nodes = "127.0.0.1:{redis.sentinel.port}" }}
         sign_in.enabled = true
         roles.engineer.write = "{soak_people.PROJECT}"
         plant.writes.{soak_people.PROJECT} = {{ base_url = "{approved_url}", {policy.replace("client", "browser")} }}

@@ -70,7 +70,7 @@ fn plant() -> PlantConnector {
         login_refusals: Arc::<FakeLoginRefusals>::default(),
         api: Arc::new(MockPlantApi::new()),
         tickets: Arc::<FakeTickets>::default(),
-sessions: Sessions { store: Arc::<FakeSessions>::default(), roles: Arc::<FakeRoles>::default(), clock: Arc::new(SystemClock) },
+sessions: Sessions { gateway: None, store: Arc::<FakeSessions>::default(), roles: Arc::<FakeRoles>::default(), clock: Arc::new(SystemClock) },
 policies: Arc::<FakePolicies>::default(),
 pauses: Arc::<FakePauses>::default(),
 ledger: Arc::<FakeLedger>::default(),
