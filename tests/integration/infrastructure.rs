@@ -320,11 +320,22 @@ async fn a_script_that_meets_a_replica_makes_the_gateway_connect_again() {
     let home = Home::with_plant("http://127.0.0.1:1", &format!("redis.url = '{}'", redis.url())).await;
     let (server, session) = (home.serve().await, home.session("E1", &["--project", "demo"], "").await);
     server.call(&session, "project_list", &json!({})).await.content();
-    let connected = redis.cli(&["client", "list"]).await;
-    let gateways_connection = connected.split(' ').next().unwrap().to_owned() + " ";
+    let newest_connection = async || {
+        let clients = redis.cli(&["client", "list"]).await;
+        let gateways = clients.lines().rfind(|line| line.contains("cmd=evalsha")).unwrap();
+        gateways.split(' ').next().unwrap().to_owned()
+    };
+    let before = newest_connection().await;
 
     redis.cli(&["replicaof", "127.0.0.1", &free_port().to_string()]).await;
-    server.call(&session, "project_list", &json!({})).await.assert_failed("MCP_5001", "quota");
+    server
+        .call(&session, "project_list", &json!({}))
+        .await
+        .assert_failed("MCP_5001", "quota");
     server.process.wait_for("Redis answered READONLY").await;
-    eventually("it lets go", async || !redis.cli(&["client", "list"]).await.starts_with(&gateways_connection)).await;
+    server
+        .call(&session, "project_list", &json!({}))
+        .await
+        .assert_failed("MCP_5001", "quota");
+    assert_ne!(newest_connection().await, before);
 }

@@ -270,7 +270,10 @@ impl Server {
 }
 
 pub(crate) fn http_client() -> reqwest::Client {
+    // A gateway that is stopping would wait for a connection that is kept open.
+    let closing = [(reqwest::header::CONNECTION, "close".parse().unwrap())];
     reqwest::Client::builder()
+        .default_headers(closing.into_iter().collect())
         .no_proxy()
         .tls_certs_only([])
         .redirect(reqwest::redirect::Policy::none())
