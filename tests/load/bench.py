@@ -131,10 +131,10 @@ def limits(rig, servers, _options):
     rig.write("www/bad/mcp/tools/query_track", f'{{"code": "MCP_0000", "data": {deep}}}')
     server, calls = servers.opsgate("bad", memory_cap=512 << 20), replies.calls(1)
     cases = {
-        "A request nested 200,000 deep": (deep, "-32700"),
+        "A request nested 200,000 deep": (deep, "-32600"),
         "A list of 100,000 items": (
             tool_call("get_ai_online_v2", {**calls["get_ai_online_v2"], "codes": ["C"] * 100_000}),
-            "BAD_ARGUMENTS",
+            "-32600",
         ),
         "A paste of 60,000 numbers": (tool_call(ORDERS, replies.calls(60_000)[ORDERS]), "-32602"),
         "A plant reply of 200 MB": (tool_call("search_ai_systems", calls["search_ai_systems"]), "MCP_2003"),

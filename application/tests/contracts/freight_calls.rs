@@ -151,3 +151,28 @@ async fn an_inspection_names_the_keys_that_came_that_are_unknown_and_that_are_mi
         );
     }
 }
+
+#[tokio::test]
+async fn query_order_quotes_nothing_where_the_back_end_said_nothing() {
+    use opsgate_domain::{
+        backend::UpstreamError,
+        rest::{RestErrorKind, Unsendable},
+    };
+    let unsendable = RestErrorKind::Unsendable {
+        argument: "keyword".into(),
+        reason: Unsendable::CommaInItem,
+    };
+    for (error, code) in [
+        (RestErrorKind::NoReply(UpstreamError::TimedOut), "MCP_5002"),
+        (unsendable, "BAD_ARGUMENTS"),
+    ] {
+        let mut setup = Setup::default();
+        setup.freight_replies(Err(error));
+        let failure = assert_fails(
+            setup.build().call("query_order", example("query_order")).await,
+            code,
+            "",
+        );
+        assert!(!failure.message.contains("货运系统提示"), "{failure:?}");
+    }
+}

@@ -273,3 +273,14 @@ async fn a_login_that_a_proxy_answered_rests_two_seconds_every_time() {
     }
     assert_eq!(logins.all().len(), 4);
 }
+
+#[tokio::test]
+async fn the_probe_passes_over_a_service_that_lacks_the_tool() {
+    let (harness, services) = (Setup::default().build(), [service(&["*"], "1", None)]);
+    let health = opsgate_application::admin::ToolHealth {
+        services: &services,
+        ..harness.tool_health()
+    };
+    assert!(health.probe("stock", Default::default()).await.is_some());
+    assert!(health.probe("project_list", Default::default()).await.is_none());
+}
