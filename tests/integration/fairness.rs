@@ -167,7 +167,7 @@ async fn unread_results_use_up_the_budget_but_small_calls_and_writes_pass() {
     server.call(&sessions[4], STATUS, &statuses()).await.content();
 }
 
-#[cfg(unix)]
+#[cfg(target_os = "linux")]
 #[tokio::test]
 async fn idle_connections_make_room_and_leave_files_for_the_audit() {
     let (home, _platform) = crate::writes::writable("client", "").await;
@@ -181,6 +181,11 @@ async fn idle_connections_make_room_and_leave_files_for_the_audit() {
     limited.envs(serve.get_envs().filter_map(|(name, value)| Some((name, value?))));
     let server = Server::start(limited).await;
     let mut idle = join_all((0..300).map(|_| TcpStream::connect(&server.address))).await;
+    pause(200).await;
+    let open_files = std::fs::read_dir(format!("/proc/{}/fd", server.process.id()))
+        .unwrap()
+        .count();
+    assert!(open_files < 150, "{open_files}");
     server
         .call(&session, "set_multi_values", &batch("LAB.A=1"))
         .await

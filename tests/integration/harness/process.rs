@@ -39,8 +39,12 @@ impl Process {
             .unwrap_or_else(|_| panic!("{words:?} never came in:\n{}", self.log()));
     }
 
+    pub(crate) fn id(&self) -> u32 {
+        self.child.id()
+    }
+
     pub(crate) fn signal(&self, name: &str) {
-        signal(self.child.id(), name);
+        signal(self.id(), name);
     }
 
     pub(crate) fn kill(&mut self) {
