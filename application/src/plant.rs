@@ -138,7 +138,6 @@ impl PlantConnector {
             } => {
                 let write = WriteCall {
                     state,
-                    timeout: self.settings.timeout,
                     context: &context,
                     caller,
                     client: call.client,

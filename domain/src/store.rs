@@ -37,13 +37,6 @@ impl StoreError {
         }
     }
 
-    /// The store may yet do what it was asked.
-    pub fn change_timed_out(store: &str) -> Self {
-        Self::new(format!(
-            "{store} cannot be reached, or did not answer within 2 s. The change may have been applied, or may be later"
-        ))
-    }
-
     pub fn bad_content(message: impl Into<String>) -> Self {
         Self {
             kind: StoreErrorKind::BadContent,

@@ -7,22 +7,24 @@ use tracing::Instrument;
 use crate::telemetry::request_span;
 
 pub(crate) async fn in_time<T>(query: impl Future<Output = sqlx::Result<T>>) -> Result<T, StoreError> {
-    let timed_out = || StoreError::new("the database cannot be reached, or did not answer within 2 s");
-    limited(query).await.unwrap_or_else(|| Err(timed_out()))
+    limited(query, "").await
 }
 
 /// A server goes on with a statement that its client has given up, as when it waits for a lock.
 pub(super) async fn change_in_time<T>(change: impl Future<Output = sqlx::Result<T>>) -> Result<T, StoreError> {
-    limited(change)
-        .await
-        .unwrap_or_else(|| Err(StoreError::change_timed_out("the database")))
+    limited(change, ". The change may have been applied, or may be later").await
 }
 
-async fn limited<T>(query: impl Future<Output = sqlx::Result<T>>) -> Option<Result<T, StoreError>> {
-    let result = tokio::time::timeout(STORE_TIMEOUT, query)
+async fn limited<T>(query: impl Future<Output = sqlx::Result<T>>, remark: &str) -> Result<T, StoreError> {
+    match tokio::time::timeout(STORE_TIMEOUT, query)
         .instrument(request_span("sql"))
-        .await;
-    Some(result.ok()?.map_err(store_error))
+        .await
+    {
+        Ok(result) => result.map_err(store_error),
+        Err(_) => Err(StoreError::new(format!(
+            "the database cannot be reached, or did not answer within 2 s{remark}"
+        ))),
+    }
 }
 
 fn is_about_tls(error: &sqlx::Error) -> bool {

@@ -221,7 +221,6 @@ impl Approvals {
     fn write_call<'a>(&'a self, approval: &'a Approval, caller: &'a Caller, context: &'a CallContext) -> WriteCall<'a> {
         WriteCall {
             state: &self.state,
-            timeout: self.timeout,
             context,
             caller,
             client: approval.client.clone(),

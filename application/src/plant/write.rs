@@ -11,8 +11,6 @@ mod permit;
 mod question;
 mod refusal;
 
-use std::time::Duration;
-
 pub(super) use audit::append_or_log;
 use consent::{Consent, Consenting};
 use opsgate_domain::{
@@ -29,7 +27,7 @@ use crate::{Confirmation, Failure, Progress, ToolOutput, presenter::with_note_fi
 
 pub(super) struct WriteCall<'a> {
     pub state: &'a PlantState,
-    pub timeout: Duration,
+
     pub context: &'a CallContext,
     /// As it was when the request began.
     pub caller: &'a Caller,

@@ -51,7 +51,7 @@ impl WriteCall<'_> {
         if lease.logged_in_at.is_some_and(|time| time >= started) {
             return Ok(lease);
         }
-        let deadline = (Instant::now() + self.timeout / 4)
+        let deadline = (Instant::now() + self.context.timeout / 4)
             .into_std()
             .min(self.context.deadline);
         let access = account.login.access(
@@ -91,7 +91,7 @@ impl WriteCall<'_> {
 
     /// A write with less than a quarter of its time left for the reply would too often end as unknown.
     fn latest_start(&self) -> Instant {
-        Instant::from(self.context.deadline) - self.timeout / 4
+        Instant::from(self.context.deadline) - self.context.timeout / 4
     }
 
     fn check_time_left(&self) -> Result<(), Failure> {
